@@ -1,0 +1,1 @@
+"""The only writer of users' environments: actions, journal, lock and undo."""

@@ -1,0 +1,98 @@
+"""A change that either completes or is taken back."""
+
+import contextlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from paddlemate.changes import journal
+from paddlemate.changes.conda_listing import plan_listing
+from paddlemate.changes.creation import CreateEnvironment, plan_creation
+from paddlemate.changes.stamps import stamps_below
+from paddlemate.changes.swap import plan_swap
+from paddlemate.changes.undo import undo, work_folder
+from paddlemate.model.errors import Failure, Interrupted, as_failure
+from paddlemate.model.history import Change, ChangeState
+from paddlemate.model.text import Message, say
+from paddlemate.system import folders
+
+
+class Transaction:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.prefix = Path(change.prefix)
+        self.staging = work_folder(change) / "new"
+        self.scratch = work_folder(change) / "scratch"
+        self._actions: list[journal.Action] = []
+        self._creation: CreateEnvironment | None = None
+
+    def open(self, create: bool) -> None:
+        if create:
+            self._creation = plan_creation(self.prefix, work_folder(self.change))
+            self._perform(self._creation)
+        self.staging.mkdir(parents=True)
+        self.scratch.mkdir()
+        self.change = replace(self.change, file_time_ns=self.staging.stat().st_mtime_ns)
+        journal.save(self.change)
+
+    def list_with_conda(self) -> None:
+        if action := plan_listing(self.prefix):
+            self._perform(action)
+
+    def swap(self, obsolete: Iterable[str]) -> None:
+        """Brings in all that was staged."""
+        action = plan_swap(self.prefix, self.staging, work_folder(self.change) / "old", obsolete)
+        if self._creation:
+            action.apply()  # Undoing the creation covers it.
+        else:
+            self._perform(action)
+
+    def commit(self) -> None:
+        shutil.rmtree(self.scratch)
+        shutil.rmtree(self.staging)
+        if self._creation:
+            (self.prefix / folders.ENVIRONMENT_MARKER).write_text(json.dumps({"format": journal.FORMAT}))
+            self._actions[0] = replace(self._creation, contents=stamps_below(self.prefix))
+        journal.save_actions(self.change, self._actions)
+        journal.save(replace(self.change, state=ChangeState.DONE))
+        with contextlib.suppress(OSError):
+            work_folder(self.change).rmdir()
+
+    def _perform(self, action: journal.Action) -> None:
+        self._actions.append(action)
+        journal.save_actions(self.change, self._actions)
+        action.apply()
+
+
+@contextlib.contextmanager
+def transaction(
+    prefix: Path, kind: str, summary: Message, steps: Sequence[Message], *, create: bool = False
+) -> Iterator[Transaction]:
+    """The caller holds the environment's lock."""
+    change = Change(
+        id=journal.new_id(),
+        kind=kind,
+        prefix=os.fspath(prefix),
+        time=journal.now(),
+        state=ChangeState.STARTED,
+        summary=summary,
+        steps=tuple(steps),
+    )
+    journal.save(change)
+    work = Transaction(change)
+    try:
+        work.open(create)
+        yield work
+        work.commit()
+    except BaseException as error:
+        try:
+            undo(work.change, ChangeState.ROLLED_BACK)
+        except (OSError, Failure) as second:
+            cause, obstacle = as_failure(error), as_failure(second)
+            message = say("error.rollback-failed", cause=cause.message, obstacle=obstacle.message, path=str(prefix))
+            raise Interrupted(cause.id, message, cause.details) from error
+        raise

@@ -1,0 +1,57 @@
+"""Takes a change back, finished or not, with no network, uv or working Python."""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from paddlemate.changes import bytecode, journal
+from paddlemate.changes.creation import CreateEnvironment
+from paddlemate.changes.swap import Swap
+from paddlemate.model.errors import Failure
+from paddlemate.model.history import Change, ChangeState
+from paddlemate.model.text import say
+from paddlemate.system import files, folders
+
+
+def work_folder(change: Change) -> Path:
+    return Path(change.prefix, folders.PRIVATE_FOLDER, change.id)
+
+
+def backup_size(change: Change) -> int:
+    return sum(os.lstat(path).st_size for path in files.files_below(work_folder(change)))
+
+
+def creation_of(change: Change) -> CreateEnvironment | None:
+    return next((a for a in journal.actions_of(change) if isinstance(a, CreateEnvironment)), None)
+
+
+def check_undo(change: Change) -> None:
+    """Raises, with nothing touched, if undoing would overwrite what has changed since."""
+    for action in journal.actions_of(change):
+        if isinstance(action, Swap) and os.path.isdir(change.prefix):
+            for folder in {os.path.dirname(path) for path in action.paths}:
+                if not files.is_inside(os.path.join(change.prefix, folder), change.prefix):
+                    raise Failure("unsafe-path", say("error.outside-environment", path=folder))
+            action.check_undo(finished=change.state is ChangeState.DONE)
+
+
+def undo(change: Change, final_state: ChangeState = ChangeState.UNDONE) -> None:
+    """The caller holds the environment's lock."""
+    check_undo(change)
+    # First, since on a full disk this is what makes room for the journal.
+    for name in ("scratch", "new"):
+        shutil.rmtree(work_folder(change) / name, ignore_errors=True)
+    journal.save(replace(change, state=ChangeState.UNDOING))
+    for action in reversed(journal.actions_of(change)):
+        if not isinstance(action, Swap):
+            action.undo()
+        elif os.path.isdir(change.prefix):
+            action.undo()
+            bytecode.remove_made_since(Path(change.prefix), change.file_time_ns)
+    shutil.rmtree(work_folder(change), ignore_errors=True)
+    with contextlib.suppress(OSError):
+        work_folder(change).parent.rmdir()
+    journal.save(replace(change, state=final_state))

@@ -1,0 +1,47 @@
+"""The NVIDIA driver, and whether a card can be reached through it."""
+
+from collections.abc import Iterator
+
+from paddlemate.knowledge import nvidia
+from paddlemate.model.findings import Finding, Severity
+from paddlemate.model.machine import DriverState, Host
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import Message, say
+from paddlemate.model.visibility import visible_cards
+
+
+def unusable_driver(snapshot: Snapshot) -> Iterator[Finding]:
+    host, driver = snapshot.host, snapshot.host.driver
+    severity = Severity.ERROR if snapshot.needs_gpu else Severity.WARNING
+    cards = tuple(say("evidence.card", card=card.name) for card in driver.cards)
+    state = say(f"evidence.driver-{driver.state}")
+    if driver.state is DriverState.NOT_LOADED or (driver.state is DriverState.ABSENT and driver.cards):
+        held = {card.kernel_driver for card in driver.cards} & {"nouveau", "vfio-pci"}
+        evidence = (state, *cards, *(say("evidence.held-by", module=name or "") for name in held))
+        yield Finding("driver-missing", severity, evidence, _how_to_get_a_driver(host))
+    elif driver.state is DriverState.MISMATCH:
+        loaded = (say("evidence.module-version", version=driver.version),) if driver.version else ()
+        yield Finding("driver-library-mismatch", severity, (state, *loaded))
+    elif driver.state in (DriverState.CRASHED, DriverState.HUNG, DriverState.FAILED):
+        yield Finding("driver-unresponsive", severity, (state, *cards), details=driver.detail)
+
+
+def no_visible_card(snapshot: Snapshot) -> Iterator[Finding]:
+    host, driver = snapshot.host, snapshot.host.driver
+    if not snapshot.needs_gpu or driver.state not in (DriverState.WORKING, DriverState.ABSENT):
+        return
+    if not driver.cards:
+        advice = say("next.container-gpu") if host.container else None
+        yield Finding("gpu-not-visible", Severity.ERROR, (say("evidence.no-card"),), advice)
+    elif driver.state is DriverState.WORKING and not visible_cards(driver.cards, host.cuda_visible_devices):
+        evidence = say("evidence.hidden", value=host.cuda_visible_devices or "", count=len(driver.cards))
+        yield Finding("gpu-not-visible", Severity.ERROR, (evidence,), say("next.unhide"))
+
+
+def _how_to_get_a_driver(host: Host) -> Message | None:
+    if host.wsl:
+        return say("advice.wsl-driver")
+    if host.container:
+        return say("next.container-driver")
+    last = nvidia.last_branch_for_all(card.compute_capability for card in host.driver.cards)
+    return say("next.driver-up-to", last=last) if last else None

@@ -1,0 +1,86 @@
+"""The commands and their flags. docs/cli.md is the reference."""
+
+import argparse
+from typing import NoReturn
+
+from paddlemate import __version__
+from paddlemate.i18n import LANGUAGES, Translator
+from paddlemate.model.errors import BadInput
+from paddlemate.model.text import say
+from paddlemate.system.urls import hide_credentials
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput("bad-usage", say("error.usage", problem=hide_credentials(message), command=self.prog))
+
+
+def early_options(arguments: list[str]) -> tuple[bool, str | None]:
+    """--json and --lang, read first because they shape even the message about a bad command line."""
+    language = None
+    for flag, following in zip(arguments, [*arguments[1:], ""], strict=False):
+        if flag.partition("=")[0] == "--lang":
+            language = flag.partition("=")[2] or following
+    return "--json" in arguments, language if language in LANGUAGES else None
+
+
+def parse(arguments: list[str], t: Translator) -> argparse.Namespace:
+    common = _Parser(add_help=False)
+    common.add_argument("--json", action="store_true", help=t("help.json"))
+    common.add_argument("--lang", choices=list(LANGUAGES), help=t("help.lang"))
+    parser = _Parser(prog="paddlemate", description=t("help.about"), parents=[common], allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"paddlemate {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str) -> argparse.ArgumentParser:
+        about = t(f"help.command.{name}")
+        return commands.add_parser(name, help=about, description=about, parents=[common], allow_abbrev=False)
+
+    def add_env(to: argparse._ActionsContainer) -> None:
+        to.add_argument("--env", metavar="DIR", help=t("help.env"))
+
+    def add_choice(to: argparse.ArgumentParser) -> None:
+        to.add_argument("spec", nargs="?", default="paddle", metavar="SPEC", help=t("help.spec"))
+        to.add_argument("--device", choices=["auto", "cpu", "gpu"], default="auto", help=t("help.device"))
+
+    def add_consent(to: argparse.ArgumentParser) -> None:
+        to.add_argument("-y", "--yes", action="store_true", help=t("help.yes"))
+        to.add_argument("--dry-run", action="store_true", help=t("help.dry-run"))
+
+    command("envs")
+
+    doctor = command("doctor")
+    add_env(doctor)
+    doctor.add_argument("--quick", action="store_true", help=t("help.quick"))
+
+    recommend = command("recommend")
+    add_choice(recommend)
+    subject = recommend.add_mutually_exclusive_group()
+    add_env(subject)
+    subject.add_argument("--machine", metavar="FILE", help=t("help.machine"))
+
+    install = command("install")
+    add_choice(install)
+    place = install.add_mutually_exclusive_group(required=True)
+    add_env(place)
+    place.add_argument("--new", metavar="DIR", help=t("help.new"))
+    install.add_argument("--python", metavar="X.Y", help=t("help.python"))
+    install.add_argument("--conda", action="store_true", help=t("help.conda"))
+    install.add_argument("--with", dest="extras", action="append", default=[], metavar="PKG", help=t("help.with"))
+    install.add_argument("--index-url", metavar="URL", help=t("help.index-url"))
+    install.add_argument("--vendor-url", metavar="URL", help=t("help.vendor-url"))
+    install.add_argument("--machine", metavar="FILE", help=t("help.install-machine"))
+    add_consent(install)
+
+    verify = command("verify")
+    add_env(verify)
+    verify.add_argument("--device", choices=["cpu", "gpu"], help=t("help.verify-device"))
+    verify.add_argument("--gpu", type=int, metavar="N", help=t("help.gpu"))
+    verify.add_argument("--nccl", action="store_true", help=t("help.nccl"))
+
+    add_env(command("history"))
+
+    undo = command("undo")
+    add_env(undo)
+    add_consent(undo)
+    return parser.parse_args(arguments)

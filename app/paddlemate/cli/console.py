@@ -1,0 +1,138 @@
+"""Where a command's words go: text for people, or one JSON object."""
+
+import contextlib
+import json
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+from paddlemate.cli.progress import ProgressLine
+from paddlemate.i18n import Translator
+from paddlemate.i18n.summaries import Row
+from paddlemate.model.errors import ConsentMissing, Failure
+from paddlemate.model.events import Monitor
+from paddlemate.model.findings import Finding
+from paddlemate.model.text import Message, say
+
+# Symbol, its ASCII stand-in, and colour.
+_MARKS = {
+    "ok": ("✓", "+", "32"),
+    "warning": ("!", "!", "33"),
+    "error": ("✗", "x", "31"),
+    "info": ("·", "-", "36"),
+    "unknown": ("?", "?", "33"),
+}
+_DETAIL_LINES = 25
+_CONTROL_CHARACTERS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Console:
+    def __init__(self, t: Translator, as_json: bool) -> None:
+        self.t = t
+        self.fields: dict[str, object] = {"schema": 1}
+        self.is_asking = False
+        self._as_json = as_json
+        self._progress = ProgressLine(t)
+        self.monitor = Monitor(self._progress.show)
+        self._stream = None if as_json else sys.stdout
+
+    @contextlib.contextmanager
+    def always_shown(self) -> Iterator[None]:
+        """A plan is shown before consent even where standard output is JSON."""
+        usual, self._stream = self._stream, self._stream or sys.stderr
+        try:
+            yield
+        finally:
+            self._stream = usual
+
+    def line(self, text: str | Message = "", *, indent: int = 0, status: str | None = None, bold: bool = False) -> None:
+        if self._stream is None:
+            return
+        self._progress.clear()
+        # Paths and programs' output must not steer the terminal.
+        words = _CONTROL_CHARACTERS.sub("", self.t.render(text))
+        words = words.replace("\n", "\n" + " " * (indent + (2 if status else 0)))
+        mark = f"{self._mark(status)} " if status else ""
+        print(" " * indent + mark + (self._styled(words, "1") if bold else words), file=self._stream)
+
+    def heading(self, text: Message) -> None:
+        self.line()
+        self.line(text, bold=True)
+
+    def rows(self, rows: Iterable[Row]) -> None:
+        listed = list(rows)
+        table = _aligned([[self.t.render(row.label), self.t.render(row.value)] for row in listed])
+        for row, text in zip(listed, table, strict=True):
+            self.line(text, indent=2, status=row.status)
+
+    def table(self, rows: Sequence[Sequence[str]]) -> None:
+        for number, text in enumerate(_aligned(rows)):
+            self.line(text, bold=number == 0)
+
+    def findings(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            self.line()
+            self.line(f"{self.t.render(finding.title)} [{finding.id}]", status=finding.severity, bold=True)
+            for evidence in finding.evidence:
+                self.line(evidence, indent=4)
+            self._details(finding.details)
+            self.line(say("next-step", advice=finding.advice), indent=4)
+            if finding.command:
+                self.line(finding.command, indent=8)
+
+    def require_consent(self, given: bool) -> None:
+        if given:
+            return
+        if not (sys.stdin and sys.stdin.isatty()):
+            raise ConsentMissing("consent-required", say("error.consent-required"))
+        print("\n" + self.t("cli.go-ahead"), end=" ", file=sys.stderr, flush=True)
+        self.is_asking = True
+        try:
+            self.monitor.check()
+            answer = sys.stdin.buffer.readline().decode(errors="replace")
+        finally:
+            self.is_asking = False
+        if answer.strip().lower() not in ("y", "yes", "是"):
+            raise ConsentMissing("consent-refused", say("error.consent-refused"))
+
+    def fail(self, failure: Failure) -> None:
+        self.fields["error"] = {"id": failure.id, "message": self.t.render(failure.message), "details": failure.details}
+        if not self._as_json:
+            self._stream = sys.stderr
+            with contextlib.suppress(OSError):
+                self.line(failure.message, status="error")
+                self._details(failure.details)
+
+    def finish(self) -> None:
+        with contextlib.suppress(OSError):
+            self._progress.clear()
+            if self._as_json:
+                text = json.dumps(self.fields, ensure_ascii=False, indent=2)
+                # A path that is not UTF-8 holds lone surrogates, which this writes as JSON escapes.
+                sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace") + b"\n")
+                sys.stdout.buffer.flush()
+
+    def _details(self, details: str) -> None:
+        for text in details.splitlines()[-_DETAIL_LINES:]:
+            self.line(f"| {text}", indent=4)
+
+    def _mark(self, status: str) -> str:
+        symbol, plain, colour = _MARKS[status]
+        return self._styled(symbol if "utf" in getattr(self._stream, "encoding", "").lower() else plain, colour)
+
+    def _styled(self, text: str, code: str) -> str:
+        coloured = self._stream and self._stream.isatty() and not os.environ.get("NO_COLOR")
+        return f"\x1b[{code}m{text}\x1b[0m" if coloured else text
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    def width(text: str) -> int:
+        return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)).rstrip()
+        for row in rows
+    ]

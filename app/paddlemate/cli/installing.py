@@ -1,0 +1,70 @@
+from argparse import Namespace
+
+import msgspec
+
+from paddlemate.cli import reports
+from paddlemate.cli.console import Console
+from paddlemate.i18n import summaries
+from paddlemate.model.errors import Interrupted
+from paddlemate.model.install import InstallPlan, InstallRequest
+from paddlemate.model.text import say
+from paddlemate.workflows import install as installing
+from paddlemate.workflows import use
+from paddlemate.workflows.propose import propose
+
+
+def install(options: Namespace, console: Console) -> int:
+    console.fields |= {"build": None, "plan": [], "changed": False, "findings": [], "verification": None}
+    request = InstallRequest(
+        spec=options.spec,
+        env=options.env,
+        new=options.new,
+        python=options.python,
+        conda=options.conda,
+        device=options.device,
+        extras=tuple(options.extras),
+        index_url=options.index_url,
+        vendor_url=options.vendor_url,
+        machine_file=options.machine,
+    )
+    proposal = propose(request, console.monitor)
+    with console.always_shown():
+        reports.choice(proposal.choice, console)
+        plan = installing.plan(proposal, console.monitor)
+        _show(plan, console)
+    if options.dry_run:
+        console.line()
+        console.line(say("cli.dry-run"))
+        return 0
+    if plan.steps:
+        console.require_consent(options.yes)
+        try:
+            installing.apply(plan, console.monitor)
+        except Interrupted:
+            console.fields["changed"] = True
+            raise
+        console.fields["changed"] = True
+
+    diagnosis = installing.prove(plan, console.monitor)
+    code = reports.diagnosis(diagnosis, console)
+    if code and plan.steps:
+        console.line()
+        console.line(say("cli.undo-hint", command=use.undo_command(proposal.target.prefix)))
+    elif not code and diagnosis.snapshot.facts:
+        console.heading(say("use.title"))
+        for hint in use.hints(diagnosis.snapshot.facts.environment):
+            console.line(hint.title, indent=2)
+            console.line(hint.text, indent=6)
+    return code
+
+
+def _show(plan: InstallPlan, console: Console) -> None:
+    console.fields["environment"] = {"path": plan.proposal.target.prefix, "python": plan.proposal.target.python}
+    console.fields["download_bytes"] = plan.download_size
+    console.fields["disk"] = msgspec.to_builtins(plan.disk)
+    if plan.steps:
+        reports.steps(plan.steps, console)
+        console.line()
+        console.rows(summaries.cost_rows(plan))
+    else:
+        console.heading(say("plan.nothing"))

@@ -1,0 +1,63 @@
+"""The commands that change nothing."""
+
+from argparse import Namespace
+
+import msgspec
+
+from paddlemate.cli import reports, shapes
+from paddlemate.cli.console import Console
+from paddlemate.i18n import summaries
+from paddlemate.model.errors import Failure
+from paddlemate.model.text import paragraphs, say
+from paddlemate.workflows import diagnose, survey
+
+
+def envs(options: Namespace, console: Console) -> int:
+    found = survey.environments()
+    console.fields["environments"] = [shapes.environment(environment) for environment in found]
+    if not found:
+        console.line(say("cli.no-environments"))
+        return 0
+    t = console.t
+    header = ["", t("column.kind"), "Python", t("column.frameworks"), t("column.path")]
+    rows = [["*" * e.active, e.kind, e.python or "?", summaries.installed_frameworks(e), e.path] for e in found]
+    console.table([header, *rows])
+    return 0
+
+
+def doctor(options: Namespace, console: Console) -> int:
+    found = diagnose.diagnose(options.env, console.monitor, quick=options.quick)
+    snapshot = found.snapshot
+    console.fields["machine"] = msgspec.to_builtins(snapshot.machine)
+    console.fields["host"] = msgspec.to_builtins(snapshot.host)
+    console.fields["environment"] = snapshot.facts and shapes.environment(snapshot.facts.environment)
+    console.line(say("cli.machine"), bold=True)
+    console.rows(summaries.host_rows(snapshot.host))
+    if snapshot.facts:
+        console.heading(say("cli.environment"))
+        console.rows(summaries.environment_rows(snapshot.facts))
+    code = reports.diagnosis(found, console)
+    if not found.findings:
+        console.line()
+        console.line(say("cli.no-findings" if snapshot.verification else "cli.no-findings-unrun"), status="ok")
+    return code
+
+
+def recommend(options: Namespace, console: Console) -> int:
+    from paddlemate.workflows.recommend import recommend
+
+    machine, choice = recommend(
+        options.spec, console.monitor, machine_file=options.machine, env=options.env, device=options.device
+    )
+    console.fields["machine"] = msgspec.to_builtins(machine)
+    reports.choice(choice, console)
+    if choice.build is None:
+        raise Failure("no-matching-wheel", paragraphs(choice.reasons))
+    return 0
+
+
+def verify(options: Namespace, console: Console) -> int:
+    found = diagnose.verify(options.env, console.monitor, device=options.device, gpu=options.gpu, nccl=options.nccl)
+    code = reports.diagnosis(found, console)
+    verification = found.snapshot.verification
+    return code if verification and verification.ok else 1

@@ -1,0 +1,42 @@
+"""Results that several commands print."""
+
+from collections.abc import Sequence
+
+from paddlemate.cli import shapes
+from paddlemate.cli.console import Console
+from paddlemate.i18n import summaries
+from paddlemate.model.build import Choice
+from paddlemate.model.findings import has_error
+from paddlemate.model.plan import Step
+from paddlemate.model.snapshot import Diagnosis
+from paddlemate.model.text import say
+
+
+def choice(found: Choice, console: Console) -> None:
+    console.fields["build"] = shapes.build(found, console.t)
+    if found.build:
+        console.line(found.build.label, bold=True)
+        for caution in found.cautions:
+            console.line(caution, indent=2, status="warning")
+        for reason in found.explanation:
+            console.line(reason, indent=2, status="info")
+
+
+def steps(found: Sequence[Step], console: Console) -> None:
+    console.fields["plan"] = shapes.plan(found, console.t)
+    console.heading(say("cli.plan"))
+    for number, step in enumerate(found, 1):
+        console.line(f"{number}. {console.t.render(step.summary)}", indent=2)
+
+
+def diagnosis(found: Diagnosis, console: Console) -> int:
+    """Returns the exit code."""
+    console.fields["findings"] = shapes.findings(found.findings, console.t)
+    if verification := found.snapshot.verification:
+        console.fields["verification"] = shapes.verification(verification, console.t)
+        console.heading(summaries.verdict(verification))
+        console.rows(summaries.verification_rows(verification))
+        if verification.nccl_offered:
+            console.line(say("cli.nccl-offer"), indent=2, status="info")
+    console.findings(found.findings)
+    return 1 if has_error(found.findings) else 0

@@ -1,0 +1,84 @@
+"""The public JSON shapes. Fields may be added, never renamed or removed."""
+
+from collections.abc import Iterable
+
+from paddlemate.i18n import Translator
+from paddlemate.model.build import Choice
+from paddlemate.model.environment import Environment
+from paddlemate.model.findings import Finding
+from paddlemate.model.plan import Step
+from paddlemate.model.verification import Run, Verification
+
+Shape = dict[str, object]
+
+
+def environment(found: Environment) -> Shape:
+    return {
+        "path": found.path,
+        "kind": found.kind,
+        "python": found.python,
+        "frameworks": found.frameworks,
+        "name": found.name,
+        "executable": found.executable,
+        "active": found.active,
+    }
+
+
+def findings(found: Iterable[Finding], t: Translator) -> list[Shape]:
+    return [
+        {
+            "id": finding.id,
+            "severity": finding.severity.value,
+            "title": t.render(finding.title),
+            "evidence": [t.render(evidence) for evidence in finding.evidence],
+            "repairable": False,
+            "advice": t.render(finding.advice),
+            "command": finding.command or None,
+            "details": finding.details,
+        }
+        for finding in found
+    ]
+
+
+def build(choice: Choice, t: Translator) -> Shape | None:
+    if choice.build is None:
+        return None
+    return {
+        "package": choice.build.package,
+        "version": choice.build.version,
+        "device": choice.build.device,
+        "cuda": choice.build.cuda,
+        "cudnn": choice.build.cudnn,
+        "pythons": choice.build.pythons,
+        "requires": choice.build.requires,
+        "reasons": [t.render(reason) for reason in choice.reasons],
+    }
+
+
+def plan(steps: Iterable[Step], t: Translator) -> list[Shape]:
+    return [{"summary": t.render(step.summary), "undoable": step.undoable} for step in steps]
+
+
+def verification(found: Verification, t: Translator) -> Shape:
+    return {
+        "ok": found.ok,
+        "framework": found.framework,
+        "version": found.version,
+        "device": found.device,
+        "outcome": found.outcome.value,
+        "runs": [_run(run, t) for run in found.runs],
+        "nccl": found.nccl and _run(found.nccl, t),
+        "nccl_offered": found.nccl_offered,
+    }
+
+
+def _run(run: Run, t: Translator) -> Shape:
+    return {
+        "card": run.card,
+        "outcome": run.outcome.value,
+        "device": run.device,
+        "stages": {stage.name: stage.outcome.value for stage in run.stages},
+        "problem": run.problem and t.render(run.problem),
+        "speedup": run.speedup,
+        "output": run.output,
+    }

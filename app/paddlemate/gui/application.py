@@ -1,0 +1,35 @@
+import os
+import signal
+import sys
+
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from paddlemate.gui.navigation import open_window
+from paddlemate.i18n import Translator
+
+
+def run(language: str) -> int:
+    def on_qt_message(kind: QtMsgType, _: QMessageLogContext, text: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:
+            # Qt aborts as soon as this returns, typically over a display that does not answer.
+            print(Translator(language)("error.display-unusable"), file=sys.stderr, flush=True)
+            os._exit(2)
+        # Qt blames xcb-cursor for any failure to start, and that has been ruled out by now.
+        if "xcb-cursor" not in text:
+            print(text, file=sys.stderr)
+
+    qInstallMessageHandler(on_qt_message)
+    application = QApplication(["paddlemate"])
+    qInstallMessageHandler(None)
+    application.setApplicationName("PaddleMate")
+    application.setDesktopFileName("paddlemate")
+    application.setStyle("Fusion")
+    window = open_window(language)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: window.close())
+    # Python runs a signal's handler only when it next gets control.
+    heartbeat = QTimer(window)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start(250)
+    return application.exec()

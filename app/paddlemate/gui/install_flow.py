@@ -1,0 +1,119 @@
+"""Machine check, choices, review, progress, result."""
+
+from msgspec.structs import replace
+
+from paddlemate.gui.history_flow import HistoryFlow
+from paddlemate.gui.page import Action
+from paddlemate.gui.pages.choices import ChoicesPage, Options
+from paddlemate.gui.pages.failure import failure_page
+from paddlemate.gui.pages.machine import machine_page
+from paddlemate.gui.pages.result import ResultPage
+from paddlemate.gui.pages.review import review_page
+from paddlemate.gui.window import Place, Window
+from paddlemate.model.errors import Cancelled, Failure, Interrupted
+from paddlemate.model.events import Monitor
+from paddlemate.model.install import InstallPlan, InstallRequest, Proposal
+from paddlemate.model.snapshot import Diagnosis
+from paddlemate.model.text import paragraphs, say
+from paddlemate.workflows import diagnose, install, recommend, survey
+
+_STEPS = ("machine", "choices", "review", "install", "result")
+
+
+def _at(step: str) -> Place:
+    return _STEPS, _STEPS.index(step)
+
+
+class InstallFlow:
+    def __init__(self, window: Window, go_home: Action) -> None:
+        self._window = window
+        self._go_home = go_home
+        self._request = InstallRequest(new=str(survey.unused_folder("paddle")))
+
+    def check_machine(self) -> None:
+        def look(monitor: Monitor) -> tuple[Diagnosis, Options]:
+            machine = survey.check_machine(monitor)
+            folder = str(survey.unused_folder("paddle"))
+            lists = survey.environments(), recommend.releases("paddle"), recommend.pythons("paddle")
+            return machine, Options(machine.snapshot.host, folder, *lists)
+
+        def looked(found: tuple[Diagnosis, Options]) -> None:
+            self._machine, self._options = found
+            self._show_machine()
+
+        def failed(failure: Failure) -> None:
+            self._show_failure(failure, "machine", self._go_home, self.check_machine)
+
+        self._window.work(self._window.t("gui.machine.title"), look, looked, failed, _at("machine"))
+
+    def _show_machine(self) -> None:
+        window = self._window
+        window.show_page(
+            lambda: machine_page(window.t, self._machine, self._go_home, self.check_machine, self._show_choices),
+            _at("machine"),
+        )
+
+    def _show_choices(self) -> None:
+        def remember(request: InstallRequest) -> None:
+            self._request = request
+
+        self._window.show_page(
+            lambda: ChoicesPage(self._window, self._options, self._request, remember, self._show_machine, self._plan),
+            _at("choices"),
+        )
+
+    def _plan(self, proposal: Proposal) -> None:
+        window = self._window
+
+        def planned(plan: InstallPlan) -> None:
+            window.show_page(lambda: review_page(window.t, plan, self._show_choices, lambda: self._apply(plan)), _at("review"))
+
+        def failed(failure: Failure) -> None:
+            if failure.id == "dependency-conflict":
+                self._show_failure(failure, "review", self._show_choices, self._use_new_environment, "gui.use-new")
+            else:
+                self._show_failure(failure, "review", self._show_choices, lambda: self._plan(proposal))
+
+        window.work(window.t("gui.review.planning"), lambda m: install.plan(proposal, m), planned, failed, _at("review"))
+
+    def _use_new_environment(self) -> None:
+        self._request = replace(self._request, env=None, new=self._options.suggested_folder)
+        self._show_choices()
+
+    def _apply(self, plan: InstallPlan) -> None:
+        def failed(failure: Failure) -> None:
+            if not isinstance(failure, Interrupted):
+                failure = Failure(failure.id, paragraphs([failure.message, say("gui.nothing-changed")]), failure.details)
+            # Through the choices, so that a second try is planned against the environment as it is then.
+            self._show_failure(failure, "install", self._go_home, self._show_choices)
+
+        title = self._window.t("gui.install.title")
+        self._window.work(title, lambda m: install.apply(plan, m), lambda _: self._prove(plan), failed, _at("install"))
+
+    def _prove(self, plan: InstallPlan, *, nccl: bool = False) -> None:
+        window, prefix = self._window, plan.proposal.target.prefix
+
+        def prove(monitor: Monitor) -> Diagnosis:
+            return diagnose.verify(prefix, monitor, nccl=True) if nccl else install.prove(plan, monitor)
+
+        def proved(diagnosis: Diagnosis) -> None:
+            actions = {
+                "finish": self._go_home,
+                "again": lambda: self._prove(plan),
+                "nccl": lambda: self._prove(plan, nccl=True),
+            }
+            if plan.steps:
+                actions["undo"] = lambda: HistoryFlow(window, self._go_home).plan_undo(prefix)
+            window.show_page(lambda: ResultPage(window, diagnosis, actions), _at("result"))
+
+        def failed(failure: Failure) -> None:
+            failure = Failure(failure.id, paragraphs([failure.message, say("gui.not-verified")]), failure.details)
+            self._show_failure(failure, "install", self._go_home, lambda: self._prove(plan))
+
+        window.work(window.t("gui.install.verifying"), prove, proved, failed, _at("install"))
+
+    def _show_failure(self, failure: Failure, step: str, back: Action, retry: Action, label: str = "gui.retry") -> None:
+        if isinstance(failure, Cancelled):
+            back()
+        else:
+            self._window.show_page(lambda: failure_page(self._window.t, failure, back, retry, label), _at(step))

@@ -1,0 +1,49 @@
+"""Work off the window's thread, so that the window never freezes."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from paddlemate.model.errors import Failure, as_failure
+from paddlemate.model.events import Monitor, Progress
+
+
+class Job(QObject):
+    """The callbacks run on the window's thread."""
+
+    progressed = Signal(object)
+    _ended = Signal(object, object)
+
+    def __init__(
+        self, parent: QObject, work: Callable[[Monitor], Any], done: Callable[[Any], None], failed: Callable[[Failure], None]
+    ) -> None:
+        super().__init__(parent)
+        self.monitor = Monitor(self._report)
+        self.cancelling = False
+        self._work, self._done, self._failed = work, done, failed
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(self) -> None:
+        threading.Thread(target=self._run).start()
+
+    def cancel(self) -> None:
+        self.cancelling = True
+        self.monitor.cancel()
+
+    def _report(self, progress: Progress) -> None:
+        self.progressed.emit(progress)
+
+    def _run(self) -> None:
+        try:
+            outcome = self._work(self.monitor), None
+        except Exception as error:
+            outcome = None, as_failure(error)
+        self._ended.emit(*outcome)
+
+    def _deliver(self, result: object, failure: Failure | None) -> None:
+        if failure:
+            self._failed(failure)
+        else:
+            self._done(result)

@@ -1,0 +1,81 @@
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+
+from paddlemate.gui import widgets
+
+Action = Callable[[], object]
+
+
+class Page(QWidget):
+    """A title, a body that scrolls, and buttons that stay in view."""
+
+    def __init__(self, name: str, title: str, subtitle: str = "", status: str | None = None) -> None:
+        super().__init__()
+        self.setObjectName(name)
+        self.primary: QPushButton | None = None
+
+        body = QWidget()
+        body.setObjectName("body")
+        self._body = QVBoxLayout(body)
+        self._body.setContentsMargins(34, 26, 34, 20)
+        self._body.setSpacing(12)
+        self._body.addStretch()
+        heading = widgets.column(widgets.label(title, "title"), spacing=2)
+        if subtitle:
+            heading = widgets.column(heading, widgets.label(subtitle, "muted"), spacing=2)
+        self.add(widgets.marked(status, heading, 48) if status else heading)
+        self._scroll = QScrollArea()
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setWidget(body)
+
+        self._footer = QFrame()
+        self._footer.setObjectName("footer")
+        self._buttons = QHBoxLayout(self._footer)
+        self._buttons.setContentsMargins(34, 12, 34, 12)
+        self._buttons.setSpacing(10)
+        self._buttons.addStretch()
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self._scroll)
+        layout.addWidget(self._footer)
+        self._footer.hide()
+
+    def add(self, *children: QWidget) -> None:
+        for child in children:
+            self._body.insertWidget(self._body.count() - 1, child)
+
+    def add_back(self, text: str, action: Action) -> None:
+        self._buttons.insertWidget(0, widgets.button(text, "back", action))
+        self._footer.show()
+
+    def add_button(self, text: str, name: str, action: Action, *, primary: bool = False) -> QPushButton:
+        made = widgets.button(text, name, action, "primary" if primary else "")
+        self._buttons.addWidget(made)
+        self._footer.show()
+        if primary:
+            self.primary = made
+        return made
+
+
+class Slot(QWidget):
+    """A place on a page whose content is replaced."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._content: QWidget | None = None
+        self.hide()
+
+    def put(self, content: QWidget) -> None:
+        if self._content:
+            self._content.hide()
+            self._content.deleteLater()
+        self._content = content
+        self._layout.addWidget(content)
+        self.show()

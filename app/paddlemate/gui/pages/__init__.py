@@ -1,0 +1,1 @@
+"""One module a page. Pages show records and collect choices; they decide nothing."""

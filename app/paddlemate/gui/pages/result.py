@@ -1,0 +1,71 @@
+"""What was proved, and how to start using it."""
+
+from collections.abc import Mapping
+
+from PySide6.QtWidgets import QWidget
+
+from paddlemate.gui import widgets
+from paddlemate.gui.page import Action, Page, Slot
+from paddlemate.gui.window import Window
+from paddlemate.i18n import summaries
+from paddlemate.model.environment import Environment
+from paddlemate.model.errors import Failure
+from paddlemate.model.findings import has_error
+from paddlemate.model.snapshot import Diagnosis
+from paddlemate.workflows import use
+
+
+class ResultPage(Page):
+    def __init__(self, window: Window, diagnosis: Diagnosis, actions: Mapping[str, Action]) -> None:
+        """`actions` has finish, again and nccl, and undo if something was changed."""
+        t = self._t = window.t
+        facts, verification = diagnosis.snapshot.facts, diagnosis.snapshot.verification
+        assert facts and verification
+        failed = has_error(diagnosis.findings)
+        status = "error" if failed else "ok" if verification.ok else "unknown"
+        super().__init__("result", t.render(summaries.verdict(verification)), facts.environment.path, status)
+        self._window, self._environment = window, facts.environment
+
+        checked: list[QWidget] = [widgets.rows(summaries.verification_rows(verification), t)]
+        if verification.nccl_offered:
+            checked.append(widgets.beside(widgets.button(t("gui.result.nccl"), "nccl", actions["nccl"])))
+        self.add(*(widgets.finding_card(finding, t) for finding in diagnosis.findings))
+        if verification.runs:
+            self.add(widgets.card(*checked))
+        if not failed:
+            self.add(self._usage(facts.environment))
+        if failed and "undo" in actions:
+            self.add_button(t("gui.result.undo"), "undo", actions["undo"])
+        if not verification.ok:
+            self.add_button(t("gui.check-again"), "again", actions["again"])
+        self.add_button(t("gui.finish"), "finish", actions["finish"], primary=True)
+
+    def _usage(self, environment: Environment) -> QWidget:
+        t = self._t
+        self._outcome = Slot()
+        self._example = widgets.button(t("gui.result.example"), "example", self._run_example)
+        buttons = widgets.beside(widgets.button(t("gui.result.terminal"), "terminal", self._open_terminal), self._example)
+        first, *rest = (
+            widgets.column(widgets.label(t.render(hint.title), "muted"), widgets.copyable(hint.text, t), spacing=3)
+            for hint in use.hints(environment)
+        )
+        others = widgets.fold(t("gui.result.more"), widgets.column(*rest, spacing=10), "more")
+        return widgets.card(widgets.label(t("use.title"), "heading"), buttons, self._outcome, first, others)
+
+    def _open_terminal(self) -> None:
+        self._window.background(self, lambda _: use.open_terminal(self._environment), lambda _: None, self._failed)
+
+    def _run_example(self) -> None:
+        self._example.setEnabled(False)
+        self._outcome.put(widgets.label(self._t("gui.result.running"), "muted"))
+        self._window.background(self, lambda m: use.run_example(self._environment, m), self._ran, self._failed)
+
+    def _ran(self, printed: str) -> None:
+        self._example.setEnabled(True)
+        about = widgets.label(self._t("gui.result.ran", path=str(use.example_path())), "muted")
+        self._outcome.put(widgets.column(widgets.output(printed.rstrip(), 104), about))
+
+    def _failed(self, failure: Failure) -> None:
+        self._example.setEnabled(True)
+        details = [widgets.output(failure.details)] if failure.details else []
+        self._outcome.put(widgets.column(widgets.marked("error", widgets.label(self._t.render(failure.message))), *details))

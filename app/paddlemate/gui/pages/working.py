@@ -1,0 +1,49 @@
+from PySide6.QtWidgets import QProgressBar
+
+from paddlemate.gui import widgets
+from paddlemate.gui.page import Action, Page, Slot
+from paddlemate.i18n import Translator, summaries
+from paddlemate.model.events import Progress
+
+_BAR_STEPS = 1000  # A count of bytes would overflow Qt's int.
+
+
+class WorkingPage(Page):
+    def __init__(self, t: Translator, title: str, cancel: Action) -> None:
+        super().__init__("working", title)
+        self._t = t
+        self._activities: list[str] = []
+        self._finished = Slot()
+        self._activity = widgets.label(t("gui.starting"), "strong")
+        self.amount = widgets.label("", "muted")
+        self._bar = QProgressBar()
+        self._bar.setTextVisible(False)
+        self._bar.setRange(0, 0)
+        self._bar.setAccessibleName(title)
+        self.add(widgets.card(self._finished, self._activity, self._bar, self.amount))
+
+        def stop() -> None:
+            cancel()
+            self.show_cancelling()
+
+        self._cancel = self.add_button(t("gui.cancel"), "cancel", stop)
+
+    def show_progress(self, progress: Progress) -> None:
+        if not self._cancel.isEnabled():
+            return
+        activity = self._t.render(progress.activity)
+        if activity not in self._activities:
+            if self._activities:
+                lines = (widgets.marked("ok", widgets.label(text.rstrip("…"), "muted")) for text in self._activities)
+                self._finished.put(widgets.column(*lines))
+            self._activities.append(activity)
+        self._activity.setText(activity)
+        self._bar.setRange(0, _BAR_STEPS if progress.total else 0)
+        self._bar.setValue(_BAR_STEPS * progress.done // progress.total if progress.total else 0)
+        self.amount.setText(self._t.render(summaries.transfer(progress)) if progress.total else "")
+
+    def show_cancelling(self) -> None:
+        self._cancel.setEnabled(False)
+        self._activity.setText(self._t("gui.cancelling"))
+        self._bar.setRange(0, 0)
+        self.amount.clear()

@@ -1,0 +1,49 @@
+"""Colours, type and icons."""
+
+from string import Template
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+
+from paddlemate.system import folders
+
+_LIGHT = {
+    "page": "#f5f6fa",
+    "card": "#ffffff",
+    "line": "#dde1ec",
+    "text": "#1b2133",
+    "muted": "#5b657d",
+    "accent": "#3558e6",
+    "tint": "#eef2ff",
+}
+_DARK = {
+    "page": "#191c26",
+    "card": "#232735",
+    "line": "#3a4054",
+    "text": "#e9ecf5",
+    "muted": "#a3acc2",
+    "accent": "#5273f5",
+    "tint": "#2b3250",
+}
+
+
+def icon(name: str) -> QIcon:
+    return QIcon(str(folders.resources() / "icons" / f"{name}.svg"))
+
+
+def _colours() -> dict[str, str]:
+    return _DARK if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else _LIGHT
+
+
+def style_sheet() -> str:
+    template = Template((folders.resources() / "wizard.qss").read_text("utf-8"))
+    return template.substitute(_colours(), icons=(folders.resources() / "icons").as_posix())
+
+
+def palette() -> QPalette:
+    """For what the style sheet leaves to the style, such as radio buttons."""
+    colours = _colours()
+    found = QPalette(QColor(colours["card"]), QColor(colours["page"]))
+    for role in (QPalette.ColorRole.Highlight, QPalette.ColorRole.Accent):
+        found.setColor(role, QColor(colours["accent"]))
+    return found

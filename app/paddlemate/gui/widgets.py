@@ -1,0 +1,174 @@
+"""The parts that pages are built from. All text is shown as plain text, never as markup."""
+
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from paddlemate.gui import theme
+from paddlemate.i18n import Translator
+from paddlemate.i18n.summaries import Row
+from paddlemate.model.findings import Finding
+from paddlemate.model.text import say
+
+
+def label(text: str, role: str = "", *, wrap: bool = True) -> QLabel:
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setProperty("role", role)
+    made.setWordWrap(wrap)
+    if wrap:
+        made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # A long path must not widen the page.
+        made.setMinimumWidth(1)
+    return made
+
+
+def picture(name: str, size: int = 20) -> QLabel:
+    made = QLabel()
+    made.setPixmap(theme.icon(name).pixmap(size, size))
+    made.setFixedSize(size, size + 1)
+    return made
+
+
+def button(text: str, name: str, action: Callable[[], object], role: str = "") -> QPushButton:
+    made = QPushButton(text.replace("&", "&&"))
+    made.setObjectName(name)
+    made.setProperty("role", role)
+    made.setAutoDefault(True)  # Enter presses the button that has the focus.
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def _filled(widget: QWidget, layout: QBoxLayout, children: Iterable[QWidget], spacing: int) -> QWidget:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for child in children:
+        layout.addWidget(child)
+    widget.setLayout(layout)
+    return widget
+
+
+def column(*children: QWidget, spacing: int = 6) -> QWidget:
+    return _filled(QWidget(), QVBoxLayout(), children, spacing)
+
+
+def beside(*children: QWidget, grow: int | None = None) -> QWidget:
+    """`grow` is the child that takes the spare width; with None they all keep to the left."""
+    layout = QHBoxLayout()
+    made = _filled(QWidget(), layout, children, 10)
+    if grow is None:
+        layout.addStretch()
+    else:
+        layout.setStretch(grow, 1)
+    return made
+
+
+def marked(status: str, content: QWidget, size: int = 20) -> QWidget:
+    mark = picture(status, size)
+    made = beside(mark, content, grow=1)
+    layout = made.layout()
+    assert layout
+    layout.setAlignment(mark, Qt.AlignmentFlag.AlignTop)
+    return made
+
+
+def card(*children: QWidget) -> QWidget:
+    made = _filled(QFrame(), QVBoxLayout(), children, 10)
+    made.setObjectName("card")
+    made.setContentsMargins(18, 14, 18, 14)
+    return made
+
+
+def rows(entries: Iterable[Row], t: Translator) -> QWidget:
+    made = QWidget()
+    grid = QGridLayout(made)
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setSpacing(10)
+    grid.setColumnStretch(2, 1)
+    grid.setColumnMinimumWidth(1, 130)
+    for number, row in enumerate(entries):
+        mark = picture(row.status)
+        mark.setAccessibleName(t(f"status.{row.status}"))
+        grid.addWidget(mark, number, 0, Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(label(t.render(row.label), "strong", wrap=False), number, 1, Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(label(t.render(row.value)), number, 2)
+    return made
+
+
+def fold(title: str, content: QWidget, name: str = "fold", *, is_open: bool = False) -> QWidget:
+    def show(visible: bool) -> None:
+        content.setVisible(visible)
+        toggle.setIcon(theme.icon("down" if visible else "right"))
+
+    toggle = button(title, name, lambda: show(content.isHidden()), "fold")
+    made = column(beside(toggle), content)
+    show(is_open)
+    return made
+
+
+def output(text: str, height: int = 150) -> QPlainTextEdit:
+    made = QPlainTextEdit()
+    made.setPlainText(text)
+    made.setReadOnly(True)
+    made.setTabChangesFocus(True)
+    made.setFixedHeight(height)
+    return made
+
+
+def copyable(text: str, t: Translator) -> QWidget:
+    field = QLineEdit(text)
+    field.setReadOnly(True)
+    field.setCursorPosition(0)
+
+    def copy() -> None:
+        QGuiApplication.clipboard().setText(text)
+        trigger.setText(t("gui.copied"))
+
+    trigger = button(t("gui.copy"), "copy", copy)
+    return beside(field, trigger, grow=0)
+
+
+def finding_card(finding: Finding, t: Translator) -> QWidget:
+    parts: list[QWidget] = [label(t.render(finding.title), "strong")]
+    parts += (label(t.render(evidence)) for evidence in finding.evidence)
+    parts.append(label(t.render(say("next-step", advice=finding.advice)), "muted"))
+    if finding.command:
+        parts.append(copyable(finding.command, t))
+    if finding.details:
+        parts.append(fold(t("gui.details"), output(finding.details)))
+    return card(marked(finding.severity, column(*parts)))
+
+
+def door(icon: str, title: str, description: str, action: Callable[[], object]) -> QPushButton:
+    made = button("", "door", action)
+    made.setAccessibleName(title)
+    made.setAccessibleDescription(description)
+    made.setProperty("door", icon)
+    words = column(label(title, "heading"), label(description, "muted"), spacing=2)
+    words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    layout = QHBoxLayout(made)
+    layout.setContentsMargins(20, 16, 16, 16)
+    layout.setSpacing(18)
+    layout.addWidget(picture(icon, 48))
+    layout.addWidget(words, 1, Qt.AlignmentFlag.AlignVCenter)
+    layout.addWidget(picture("right", 24))
+    made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    made.setFixedHeight(104)
+    return made

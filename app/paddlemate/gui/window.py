@@ -1,0 +1,119 @@
+"""The window: it shows one page, and keeps track of the work that runs behind it."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from PySide6.QtCore import QLibraryInfo, QTranslator
+from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QWidget
+
+from paddlemate.gui import theme
+from paddlemate.gui.jobs import Job
+from paddlemate.gui.page import Action, Page
+from paddlemate.gui.pages.working import WorkingPage
+from paddlemate.gui.sidebar import Sidebar
+from paddlemate.i18n import Translator
+from paddlemate.model.errors import Failure
+from paddlemate.model.events import Monitor
+
+T = TypeVar("T")
+Place = tuple[Sequence[str], int]  # A flow's steps, and which one this is.
+NOWHERE: Place = ((), 0)
+
+
+class Window(QMainWindow):
+    def __init__(self, language: str, open_history: Callable[["Window"], None]) -> None:
+        super().__init__()
+        self.t = Translator(language)
+        self.page: Page | None = None
+        self._open_history = open_history
+        self._redraw: Action = lambda: None
+        self._jobs: set[Job] = set()
+        self._closing = False
+        self._stock_words = QTranslator(self)
+        self.setWindowTitle("PaddleMate")
+        self.setWindowIcon(theme.icon("paddlemate"))
+        self.setMinimumSize(820, 520)
+        self.resize(980, 680)
+        self._apply_theme()
+        self._load_stock_words()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self._jobs)
+
+    def show_page(self, make: Callable[[], Page], place: Place = NOWHERE) -> None:
+        """`make` is called again when the language changes."""
+        self._redraw = lambda: self.show_page(make, place)
+        self.page = page = make()
+        busy = isinstance(page, WorkingPage)
+        content = QWidget()
+        layout = QHBoxLayout(content)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(Sidebar(self.t, *place, lambda: self._open_history(self), self._switch_language, busy))
+        layout.addWidget(page)
+        self.setCentralWidget(content)
+        (page.primary or page).setFocus()
+
+    def work(
+        self,
+        title: str,
+        work: Callable[[Monitor], T],
+        done: Callable[[T], None],
+        failed: Callable[[Failure], None],
+        place: Place = NOWHERE,
+    ) -> None:
+        """Runs `work` behind a page with its progress and a Cancel button."""
+        job = self._job(work, done, failed)
+        page = WorkingPage(self.t, title, job.cancel)
+        job.progressed.connect(page.show_progress)
+        self.show_page(lambda: page, place)
+        job.start()
+
+    def background(
+        self, owner: QWidget, work: Callable[[Monitor], T], done: Callable[[T], None], failed: Callable[[Failure], None]
+    ) -> Job:
+        """Runs `work` for a page that stays usable. Once it is cancelled or the page is gone, nothing is reported."""
+
+        def wanted() -> bool:
+            return not job.cancelling and self.page is owner
+
+        job = self._job(work, lambda value: done(value) if wanted() else None, lambda f: failed(f) if wanted() else None)
+        job.start()
+        return job
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """Stays open until a change under way has been taken back."""
+        self._closing = True
+        for job in self._jobs:
+            job.cancel()
+        if isinstance(self.page, WorkingPage) and self._jobs:
+            self.page.show_cancelling()
+        event.setAccepted(not self._jobs)
+
+    def _job(self, work: Callable[[Monitor], T], done: Callable[[T], None], failed: Callable[[Failure], None]) -> Job:
+        def ended(callback: Action) -> None:
+            self._jobs.discard(job)
+            job.deleteLater()
+            (self.close if self._closing else callback)()
+
+        job = Job(self, work, lambda value: ended(lambda: done(value)), lambda failure: ended(lambda: failed(failure)))
+        self._jobs.add(job)
+        return job
+
+    def _switch_language(self) -> None:
+        self.t = Translator("en" if self.t.language == "zh" else "zh")
+        self._load_stock_words()
+        self._redraw()
+
+    def _load_stock_words(self) -> None:
+        QGuiApplication.removeTranslator(self._stock_words)
+        folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+        if self.t.language == "zh" and self._stock_words.load("qtbase_zh_CN", folder):
+            QGuiApplication.installTranslator(self._stock_words)
+
+    def _apply_theme(self) -> None:
+        QGuiApplication.setPalette(theme.palette())
+        self.setStyleSheet(theme.style_sheet())

@@ -1,0 +1,53 @@
+"""Turns a message's id and values into English or Chinese."""
+
+import functools
+import locale
+import os
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+from paddlemate.model.text import Message, say
+from paddlemate.system import folders
+
+LANGUAGES = {"en": "en", "zh": "zh_CN"}
+
+
+def system_language() -> str:
+    names = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    name = next(filter(None, names), None) or locale.setlocale(locale.LC_CTYPE)
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
+
+
+@functools.cache
+def templates(language: str) -> dict[str, str]:
+    with (folders.resources() / "locales" / f"{LANGUAGES[language]}.toml").open("rb") as file:
+        return dict(_flatten(tomllib.load(file)))
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+class Translator:
+    def __init__(self, language: str) -> None:
+        self.language = language
+
+    def __call__(self, key: str, /, **values: str | int | Message | list[str | Message]) -> str:
+        return self.render(say(key, **values))
+
+    def render(self, message: str | Message | tuple[str | Message, ...]) -> str:
+        if isinstance(message, str):
+            return message
+        if isinstance(message, tuple):
+            return self("list.separator").join(self.render(item) for item in message)
+        values = {name: self.render(value) for name, value in message.values.items()}
+        try:
+            return templates(self.language)[message.key].format_map(values)
+        except KeyError:
+            # A journal from another release may hold a message that this one has no words for.
+            return " ".join([message.key, *values.values()])

@@ -1,0 +1,144 @@
+"""Records as labelled lines, for both front ends."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from paddlemate.knowledge.frameworks import frameworks
+from paddlemate.model.environment import Environment, EnvironmentFacts
+from paddlemate.model.events import Progress
+from paddlemate.model.install import InstallPlan, Target
+from paddlemate.model.machine import Card, DriverState, Host, SystemLibrary
+from paddlemate.model.text import Message, say, size_text
+from paddlemate.model.verification import Outcome, Run, Verification
+
+_STATUS_OF = {Outcome.PASSED: "ok", Outcome.FAILED: "error", Outcome.NOT_CHECKED: "unknown"}
+_LOW_DISK_MIB = 2000
+
+
+class Row(Struct, frozen=True):
+    """`status` is ok, warning, error, info or unknown."""
+
+    status: str
+    label: Message | str
+    value: Message | str | tuple[Message | str, ...] = ""
+
+
+def host_rows(host: Host) -> Iterator[Row]:
+    system: list[Message | str] = [host.os_name, say("host.bits", bits=host.bits)]
+    system += [f"glibc {host.glibc}"] if host.glibc else []
+    system += ["WSL"] if host.wsl else []
+    system += [say("host.container", kind=host.container)] if host.container else []
+    yield Row("ok", say("host.system"), tuple(system))
+    status, avx = {True: ("ok", "host.avx"), False: ("warning", "host.no-avx"), None: ("unknown", "unknown")}[host.avx]
+    yield Row(status, say("host.processor"), (host.arch, say(avx)) if "86" in host.arch else host.arch)
+    yield Row("ok" if host.memory_mib else "unknown", say("host.memory"), _mebibytes(host.memory_mib))
+    low = host.free_disk_mib is None or host.free_disk_mib < _LOW_DISK_MIB
+    yield Row("warning" if low else "ok", say("host.disk"), _mebibytes(host.free_disk_mib))
+
+    driver = host.driver
+    working = driver.state is DriverState.WORKING
+    for card in driver.cards:
+        yield Row("ok" if working else "warning", say("host.card"), _card(card))
+    if not driver.cards and driver.state in (DriverState.WORKING, DriverState.ABSENT):
+        yield Row("info", say("host.card"), say("host.no-card"))
+    if working:
+        yield Row("ok", say("host.driver"), driver.version or say("unknown"))
+    elif driver.cards or driver.state is not DriverState.ABSENT:
+        yield Row("warning", say("host.driver"), say(f"evidence.driver-{driver.state}"))
+    if host.cuda_toolkits:
+        yield Row("info", say("host.toolkits"), tuple(map(_library, host.cuda_toolkits)))
+    if host.cudnn:
+        yield Row("info", say("host.cudnn"), tuple(map(_library, host.cudnn)))
+
+
+def environment_rows(facts: EnvironmentFacts) -> Iterator[Row]:
+    environment = facts.environment
+    yield Row("info", say("environment.folder"), (environment.path, environment.kind))
+    version = facts.interpreter.version if facts.interpreter else environment.python
+    yield Row("error" if facts.start_problem else "ok" if facts.interpreter else "unknown", "Python", version or say("unknown"))
+    for framework in facts.frameworks:
+        build = say("environment.gpu-build" if framework.device == "gpu" else "environment.cpu-build")
+        cuda = [f"CUDA {framework.cuda}"] if framework.cuda else []
+        yield Row("info", frameworks()[framework.name].title, (framework.version, build, *cuda))
+    for name, version in environment.frameworks.items():
+        if not facts.framework(name):
+            yield Row("info", frameworks()[name].title, (version, say("environment.not-checked")))
+
+
+def installed_frameworks(environment: Environment) -> str:
+    return ", ".join(f"{name} {version}" for name, version in environment.frameworks.items())
+
+
+def environment_line(environment: Environment) -> str:
+    parts = [environment.name, environment.kind, f"Python {environment.python or '?'}"]
+    return "  ·  ".join(filter(None, [*parts, installed_frameworks(environment), environment.path]))
+
+
+def python_source(target: Target) -> Message:
+    key = "target.existing" if target.facts else "target.venv" if target.base else "target.conda"
+    return say(key, python=target.python)
+
+
+def cost_rows(plan: InstallPlan) -> Iterator[Row]:
+    size = size_text(plan.download_size) if plan.download_size else say("plan.cached")
+    yield Row("info", say("plan.download"), size)
+    for need in plan.disk:
+        key = "plan.disk-value" if len(plan.disk) == 1 else "plan.disk-value-at"
+        value = say(key, needed=size_text(need.needed), free=size_text(need.free), path=need.path)
+        yield Row("ok", say("plan.disk"), value)
+
+
+def verification_rows(verification: Verification) -> Iterator[Row]:
+    for run in verification.runs:
+        if run.card or run.outcome is Outcome.NOT_CHECKED:
+            yield _verdict(run, run.card or "GPU")
+        if len(verification.runs) == 1 or run.outcome is Outcome.FAILED:
+            for stage in run.stages:
+                key = f"proved.{stage.name}" if stage.outcome is Outcome.PASSED else f"outcome.{stage.outcome}"
+                yield Row(_STATUS_OF[stage.outcome], say(f"stage.{stage.name}"), say(key))
+        if run.fell_back:
+            yield Row("error", say("verified.device"), say("run.fell-back"))
+    if verification.nccl:
+        yield _verdict(verification.nccl, say("stage.nccl"))
+
+
+def verdict(verification: Verification) -> Message:
+    name = f"{frameworks()[verification.framework].title} {verification.version or ''}".strip()
+    return say(f"verified.{verification.outcome}", framework=name, device=(verification.device or "").upper())
+
+
+def transfer(progress: Progress) -> Message:
+    done, total = size_text(progress.done), size_text(progress.total or 0)
+    left = progress.seconds_left
+    if left is None:
+        return say("progress.bytes", done=done, total=total)
+    time = say("progress.minutes", count=round(left / 60)) if left >= 90 else say("progress.seconds", count=left)
+    speed = size_text(int(progress.bytes_per_second or 0))
+    return say("progress.full", done=done, total=total, speed=speed, left=time)
+
+
+def _verdict(run: Run, label: Message | str) -> Row:
+    parts = [say(f"outcome.{run.outcome}")]
+    if run.outcome is Outcome.NOT_CHECKED and run.problem:
+        parts.append(run.problem)
+    if run.speedup:
+        parts.append(say("verified.speedup", factor=f"{run.speedup:.{1 if run.speedup < 10 else 0}f}"))
+    return Row(_STATUS_OF[run.outcome], label, tuple(parts))
+
+
+def _card(card: Card) -> tuple[Message | str, ...]:
+    parts: list[Message | str] = [card.label]
+    if card.compute_capability:
+        parts.append(say("host.capability", capability=card.compute_capability))
+    if card.memory_mib:
+        parts.append(f"{card.memory_mib / 1024:.0f} GB")
+    return tuple(parts)
+
+
+def _library(library: SystemLibrary) -> str:
+    return f"{library.version or '?'} ({library.path})"
+
+
+def _mebibytes(count: int | None) -> Message | str:
+    return say("unknown") if count is None else size_text(count << 20)

@@ -1,0 +1,23 @@
+"""The frameworks that we recognise in an environment."""
+
+import functools
+
+from paddlemate.knowledge.tables import Row, load
+
+
+class Framework(Row, frozen=True):
+    title: str
+    module: str
+    packages: tuple[str, ...]
+    aliases: tuple[str, ...] = ()
+    gpu_aliases: tuple[str, ...] = ()
+    builds: str | None = None  # its table, if we can install it
+
+
+@functools.cache
+def frameworks() -> dict[str, Framework]:
+    return load("frameworks.toml", dict[str, Framework])
+
+
+def framework_of_package(package: str) -> str | None:
+    return next((name for name, row in frameworks().items() if package in row.packages), None)

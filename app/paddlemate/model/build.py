@@ -1,0 +1,68 @@
+"""Published builds of a framework, and the choice among them."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from paddlemate.model.text import Message, say
+
+Device = Literal["cpu", "gpu"]
+DeviceWish = Literal["auto", "cpu", "gpu"]
+
+
+class Source(Struct, frozen=True, forbid_unknown_fields=True):
+    """The general index, or a place under the vendor's base URL."""
+
+    kind: Literal["index", "vendor-index", "vendor-page", "vendor-file"] = "index"
+    path: str = ""
+    base: str = ""
+
+
+class Build(Struct, frozen=True, kw_only=True):
+    framework: str
+    package: str
+    release: str  # 2.4.2
+    version: str  # 2.4.2.post112
+    os: str
+    arch: str
+    pythons: tuple[str, ...]
+    cuda: str | None
+    cudnn: str | None
+    architectures: tuple[int, ...]  # sm_86 is 86
+    glibc: str | None
+    avx: Literal["required", "optional", "absent"]
+    source: Source
+    requires: tuple[str, ...]  # what the wheel needs and does not declare
+    declares_cuda: bool  # whether its metadata brings the CUDA libraries
+    confirmed: bool  # whether it is known to be still served
+    defects: tuple[str, ...]
+
+    @property
+    def device(self) -> Device:
+        return "gpu" if self.cuda else "cpu"
+
+    @property
+    def label(self) -> Message:
+        if self.cuda:
+            return say("build.gpu", package=self.package, version=self.version, cuda=self.cuda)
+        return say("build.cpu", package=self.package, version=self.version)
+
+
+class Wish(Struct, frozen=True):
+    """A parsed SPEC."""
+
+    framework: str = "paddle"
+    specifier: str = ""
+    device: DeviceWish = "auto"
+
+
+class Choice(Struct, frozen=True):
+    """`build` is None where nothing runs. `cautions` are the reasons that must not be overlooked."""
+
+    build: Build | None
+    cautions: tuple[Message, ...] = ()
+    explanation: tuple[Message, ...] = ()
+
+    @property
+    def reasons(self) -> tuple[Message, ...]:
+        return self.cautions + self.explanation

@@ -1,0 +1,100 @@
+"""Facts about Python environments: a cheap listing, and one in depth."""
+
+from msgspec import Struct
+
+from paddlemate.model.text import Message
+from paddlemate.model.versions import dotted, major_minor
+
+OLDEST_MANAGED_PYTHON = (3, 6)
+
+
+class Environment(Struct, frozen=True, kw_only=True):
+    """What can be read without starting the interpreter."""
+
+    path: str
+    kind: str
+    name: str
+    executable: str
+    python: str | None
+    site_folders: tuple[str, ...] = ()
+    frameworks: dict[str, str] = {}
+    is_virtual: bool = False
+    active: bool = False
+    ours: bool = False
+
+    @property
+    def too_old_to_run(self) -> bool:
+        return self.python is not None and dotted(self.python) < OLDEST_MANAGED_PYTHON
+
+
+class Interpreter(Struct, frozen=True, kw_only=True):
+    """What the interpreter says of itself."""
+
+    version: str
+    implementation: str
+    abi: str
+    bits: int
+    prefix: str
+    base_executable: str
+    site_packages: str
+    site_folders: tuple[str, ...]
+    search_path: tuple[str, ...]
+    user_site: str | None
+    externally_managed: bool
+    missing_modules: tuple[str, ...]
+    markers: dict[str, str]
+
+    @property
+    def is_standard(self) -> bool:
+        """64-bit CPython, neither free-threaded nor a debug build: all that Paddle has wheels for."""
+        return self.implementation == "cpython" and self.bits == 64 and not self.abi.endswith(("t", "d", "dm"))
+
+    @property
+    def short_version(self) -> str:
+        return major_minor(self.version)
+
+
+class Distribution(Struct, frozen=True, kw_only=True):
+    name: str  # normalised
+    version: str
+    requires: tuple[str, ...] = ()
+    metadata_path: str = ""
+    from_conda: bool = False
+    has_record: bool = True
+    external: bool = False  # reached through PYTHONPATH or the user site
+
+
+class InstalledFramework(Struct, frozen=True, kw_only=True):
+    name: str
+    package: str
+    version: str
+    device: str
+    folder: str
+    external: bool = False
+    cuda: str | None = None
+    cudnn: str | None = None
+    architectures: tuple[int, ...] = ()
+
+
+class EnvironmentFacts(Struct, frozen=True, kw_only=True):
+    environment: Environment
+    interpreter: Interpreter | None
+    start_problem: Message | None = None
+    start_output: str = ""
+    distributions: tuple[Distribution, ...] = ()
+    frameworks: tuple[InstalledFramework, ...] = ()
+
+    @property
+    def python(self) -> str | None:
+        version = self.interpreter.version if self.interpreter else self.environment.python
+        return major_minor(version) if version else None
+
+    def framework(self, name: str) -> InstalledFramework | None:
+        return next((found for found in self.frameworks if found.name == name), None)
+
+    @property
+    def own_distributions(self) -> tuple[Distribution, ...]:
+        return tuple(found for found in self.distributions if not found.external)
+
+    def distribution(self, name: str) -> Distribution | None:
+        return next((found for found in self.distributions if found.name == name), None)

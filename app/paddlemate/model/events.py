@@ -1,0 +1,51 @@
+"""How long work reports progress and learns that it should stop."""
+
+import threading
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from paddlemate.model.errors import Cancelled
+from paddlemate.model.text import Message
+
+
+class Progress(Struct, frozen=True):
+    """`total` is in bytes, and None for work that cannot be counted."""
+
+    activity: Message
+    done: int = 0
+    total: int | None = None
+    bytes_per_second: float | None = None
+
+    @property
+    def seconds_left(self) -> int | None:
+        if not self.total or not self.bytes_per_second:
+            return None
+        return round(max(self.total - self.done, 0) / self.bytes_per_second)
+
+
+class Monitor:
+    """A listener and a cancel token. Safe to share between threads."""
+
+    def __init__(self, listener: Callable[[Progress], None] | None = None) -> None:
+        self._listener = listener
+        self._cancelled = threading.Event()
+
+    def begin(self, activity: Message) -> None:
+        self.check()
+        self.report(Progress(activity))
+
+    def report(self, progress: Progress) -> None:
+        if self._listener:
+            self._listener(progress)
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def sleep(self, seconds: float) -> None:
+        self._cancelled.wait(seconds)
+        self.check()

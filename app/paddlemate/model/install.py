@@ -1,0 +1,54 @@
+"""An install, from request to plan."""
+
+from msgspec import Struct
+
+from paddlemate.model.build import Build, Choice, DeviceWish
+from paddlemate.model.environment import EnvironmentFacts
+from paddlemate.model.machine import Host, Machine
+from paddlemate.model.plan import Artifact, DiskNeed, PackageChanges, Step
+from paddlemate.model.sources import Sources
+
+
+class InstallRequest(Struct, frozen=True, kw_only=True):
+    """Exactly one of `env` and `new` is set."""
+
+    spec: str = "paddle"
+    env: str | None = None
+    new: str | None = None
+    python: str | None = None
+    conda: bool = False
+    device: DeviceWish = "auto"
+    extras: tuple[str, ...] = ()
+    index_url: str | None = None
+    vendor_url: str | None = None
+    machine_file: str | None = None
+
+
+class Target(Struct, frozen=True, kw_only=True):
+    """An existing environment has `facts`; a new venv has `base`; a new conda prefix has neither."""
+
+    prefix: str
+    python: str  # X.Y
+    facts: EnvironmentFacts | None = None
+    base: EnvironmentFacts | None = None
+
+
+class Proposal(Struct, frozen=True, kw_only=True):
+    """What can be decided without the network."""
+
+    request: InstallRequest
+    host: Host
+    machine: Machine
+    target: Target
+    build: Build
+    choice: Choice
+
+
+class InstallPlan(Struct, frozen=True, kw_only=True):
+    proposal: Proposal
+    sources: Sources
+    conda_packages: tuple[Artifact, ...]
+    changes: PackageChanges
+    steps: tuple[Step, ...]
+    download_size: int
+    disk: tuple[DiskNeed, ...]

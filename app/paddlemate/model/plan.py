@@ -1,0 +1,60 @@
+"""What a change will do, as data: shown for consent, then carried out."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from paddlemate.model.environment import Distribution
+from paddlemate.model.text import Message
+
+
+class Step(Struct, frozen=True):
+    summary: Message
+    undoable: bool = True
+
+
+class Artifact(Struct, frozen=True, kw_only=True):
+    """A file to fetch. `url` never holds credentials."""
+
+    kind: Literal["wheel", "conda"]
+    name: str
+    version: str
+    filename: str
+    url: str
+    size: int | None = None
+    sha256: str | None = None
+    unpacked_size: int | None = None
+    conda_record: str = ""  # the channel's own JSON for it
+
+
+class CudaLibraries(Struct, frozen=True, kw_only=True):
+    """CUDA libraries to make loadable from a framework's own library folder. Paths are absolute."""
+
+    cuda: str
+    store: str
+    link_folder: str
+    downloads: tuple[Artifact, ...] = ()
+    present: tuple[str, ...] = ()
+
+
+class PackageChanges(Struct, frozen=True, kw_only=True):
+    add: tuple[Artifact, ...] = ()
+    remove: tuple[Distribution, ...] = ()
+    cuda_libraries: CudaLibraries | None = None
+    remove_folders: tuple[str, ...] = ()  # the CUDA libraries of a build that goes
+
+    @property
+    def empty(self) -> bool:
+        return not (self.add or self.remove or self.cuda_libraries)
+
+    @property
+    def artifacts(self) -> tuple[Artifact, ...]:
+        return self.add + (self.cuda_libraries.downloads if self.cuda_libraries else ())
+
+
+class DiskNeed(Struct, frozen=True):
+    """Bytes wanted and free on the volume that holds `path`."""
+
+    path: str
+    needed: int
+    free: int

@@ -1,0 +1,42 @@
+from msgspec import Struct
+
+from paddlemate.model.environment import EnvironmentFacts, InstalledFramework
+from paddlemate.model.findings import Finding, Severity
+from paddlemate.model.machine import Host, Machine
+from paddlemate.model.verification import Verification
+
+
+class Snapshot(Struct, frozen=True):
+    """All that the checks may look at."""
+
+    host: Host
+    facts: EnvironmentFacts | None = None
+    verification: Verification | None = None
+    for_another_machine: bool = False  # A GPU build, installed here for a GPU elsewhere.
+
+    @property
+    def frameworks(self) -> tuple[InstalledFramework, ...]:
+        return self.facts.frameworks if self.facts else ()
+
+    @property
+    def needs_gpu(self) -> bool:
+        if self.verification:
+            return self.verification.expected_device == "gpu"
+        return any(framework.device == "gpu" for framework in self.frameworks)
+
+    @property
+    def severity_of_prediction(self) -> Severity:
+        """What the tables say cannot work is no error once it has been seen to work."""
+        return Severity.WARNING if self.verification and self.verification.ok else Severity.ERROR
+
+    @property
+    def machine(self) -> Machine:
+        if self.facts is None:
+            return self.host.machine(None)
+        bits = self.facts.interpreter.bits if self.facts.interpreter else 64
+        return self.host.machine(self.facts.python, bits)
+
+
+class Diagnosis(Struct, frozen=True):
+    snapshot: Snapshot
+    findings: tuple[Finding, ...]

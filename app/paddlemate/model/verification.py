@@ -1,0 +1,62 @@
+"""What was observed when a framework really ran."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from paddlemate.model.text import Message
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_CHECKED = "not-checked"
+
+
+class Stage(Struct, frozen=True):
+    name: str
+    outcome: Outcome
+    error: str = ""
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    """One process of the check. `device` is where it computed, and None if it never did."""
+
+    outcome: Outcome
+    card: str | None = None
+    device: str | None = None
+    stages: tuple[Stage, ...] = ()
+    problem: Message | None = None
+    shadowed_by: str | None = None
+    missing_library: str | None = None
+    speedup: float | None = None
+    output: str = ""
+
+    @property
+    def fell_back(self) -> bool:
+        return self.problem is not None and self.problem.key == "run.fell-back"
+
+
+class Verification(Struct, frozen=True, kw_only=True):
+    framework: str
+    version: str | None
+    expected_device: str
+    runs: tuple[Run, ...] = ()
+    nccl: Run | None = None  # Reported apart: it has no say in `ok`.
+    nccl_offered: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        outcomes = {run.outcome for run in self.runs}
+        if Outcome.FAILED in outcomes:
+            return Outcome.FAILED
+        return Outcome.PASSED if Outcome.PASSED in outcomes else Outcome.NOT_CHECKED
+
+    @property
+    def ok(self) -> bool:
+        return self.outcome is Outcome.PASSED
+
+    @property
+    def device(self) -> str | None:
+        devices = {run.device for run in self.runs}
+        return "cpu" if "cpu" in devices else "gpu" if "gpu" in devices else None

@@ -1,0 +1,1 @@
+"""Resolves, downloads and stages packages."""

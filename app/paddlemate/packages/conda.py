@@ -1,0 +1,75 @@
+"""Conda packages, with no conda installed."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from paddlemate.model.environment import Distribution
+from paddlemate.model.events import Monitor
+from paddlemate.model.plan import Artifact
+from paddlemate.model.versions import major_minor
+from paddlemate.packages.cache import cached_path
+from paddlemate.packages.failures import tool_failure
+from paddlemate.system import folders, process
+
+CHANNEL = "conda-forge"
+_SOLVE_TIME_LIMIT = 10 * 60
+_UNPACK_TIME_LIMIT = 60 * 60
+
+
+def solve(specs: Sequence[str], monitor: Monitor) -> tuple[Artifact, ...]:
+    cache = str(folders.cache() / "conda")
+    records = _ask(monitor, _SOLVE_TIME_LIMIT, job="solve", channel=CHANNEL, specs=list(specs), cache=cache)
+    return tuple(
+        Artifact(
+            kind="conda",
+            name=record["name"],
+            version=record["version"],
+            filename=record["fn"],
+            url=record["url"],
+            size=record.get("size"),
+            sha256=record.get("sha256"),
+            conda_record=json.dumps(record),
+        )
+        for record in records
+    )
+
+
+def python_packages(artifacts: Sequence[Artifact]) -> Iterator[Distribution]:
+    """Those that pip will see once they are installed, such as pip itself."""
+    for artifact in artifacts:
+        needs = {entry.split()[0] for entry in json.loads(artifact.conda_record).get("depends", [])}
+        if "python" in needs and artifact.name != "python_abi":
+            yield Distribution(name=artifact.name, version=artifact.version, from_conda=True)
+
+
+def link(artifacts: Sequence[Artifact], prefix: Path, scratch: Path, monitor: Monitor) -> None:
+    """Installs from our cache, then records each package as conda would have."""
+    archives = [str(cached_path(artifact)) for artifact in artifacts]
+    _ask(monitor, _UNPACK_TIME_LIMIT, job="link", archives=archives, prefix=str(prefix), cache=str(scratch))
+    for artifact in artifacts:
+        published = json.loads(artifact.conda_record)
+        path = prefix / "conda-meta" / f"{artifact.name}-{artifact.version}-{published['build']}.json"
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | published, indent=2), "utf-8")
+    python = next(artifact.version for artifact in artifacts if artifact.name == "python")
+    # conda knows an environment by this file, and keeps the Python that it names when solving.
+    history = [
+        time.strftime("==> %Y-%m-%d %H:%M:%S <=="),
+        *(f"+{CHANNEL}::{artifact.filename.removesuffix('.conda').removesuffix('.tar.bz2')}" for artifact in artifacts),
+        f"# update specs: ['python={major_minor(python)}', 'pip']",
+    ]
+    (prefix / "conda-meta/history").write_text("\n".join(history) + "\n", "utf-8")
+
+
+def extract(artifact: Artifact, folder: Path, monitor: Monitor) -> None:
+    _ask(monitor, _UNPACK_TIME_LIMIT, job="extract", archive=str(cached_path(artifact)), folder=str(folder))
+
+
+def _ask(monitor: Monitor, timeout: float, **request: object) -> Any:
+    command = process.own_module("paddlemate.packages.conda_worker")
+    finished = process.run(command, timeout=timeout, monitor=monitor, stdin=json.dumps(request).encode())
+    if finished.code != 0:
+        raise tool_failure("conda", finished)
+    return json.loads(finished.stdout)

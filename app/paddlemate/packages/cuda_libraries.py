@@ -1,0 +1,75 @@
+"""Stages CUDA libraries, and the links that let Paddle 1.x and 2.x load them without activation."""
+
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+from paddlemate.model.events import Monitor
+from paddlemate.model.plan import Artifact, CudaLibraries
+from paddlemate.model.text import say
+from paddlemate.packages import conda
+from paddlemate.packages.cache import cached_path
+from paddlemate.system import files, layout
+
+# Paddle 2 asks for the driver by its bare name, which WSL and containers do not provide.
+_DRIVER_FOLDERS = ("/usr/lib/wsl/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64")
+
+
+def stage_cuda_libraries(plan: CudaLibraries, prefix: Path, staging: Path, scratch: Path, monitor: Monitor) -> None:
+    store = staging / os.path.relpath(plan.store, prefix)
+    for artifact in plan.downloads:
+        monitor.begin(say("activity.unpack-one", package=artifact.name))
+        store.mkdir(parents=True, exist_ok=True)
+        if artifact.kind == "wheel":
+            _take_from_wheel(artifact, store, monitor)
+        else:
+            _take_from_conda(artifact, store, scratch / artifact.name, monitor)
+    fresh = [os.path.join(plan.store, name) for name in filter(layout.CUDA_LIBRARY_NAME.fullmatch, files.names_in(store))]
+    links = {
+        name: os.path.relpath(library, plan.link_folder)
+        for name, library in layout.link_names([*fresh, *plan.present]).items()
+    }
+    drivers = (os.path.join(folder, "libcuda.so.1") for folder in _DRIVER_FOLDERS)
+    if driver := next(filter(os.path.exists, drivers), None):
+        links["libcuda.so"] = driver
+
+    link_folder = staging / os.path.relpath(plan.link_folder, prefix)
+    link_folder.mkdir(parents=True, exist_ok=True)
+    # A library that the wheel itself ships stays.
+    made = [link_folder / name for name in links if not os.path.lexists(link_folder / name)]
+    for link in made:
+        link.symlink_to(links[link.name])
+    _record_links(made, link_folder.parent)
+
+
+def _record_links(links: list[Path], package_folder: Path) -> None:
+    """Listed in a freshly staged Paddle's RECORD, the links go when pip uninstalls it."""
+    site = package_folder.parent
+    for record in site.glob(f"{package_folder.name}*gpu-*.dist-info/RECORD"):
+        listed = record.read_bytes() + "".join(f"{link.relative_to(site)},,\n" for link in links).encode()
+        files.write_durably(record, listed)
+
+
+def _take_from_wheel(artifact: Artifact, store: Path, monitor: Monitor) -> None:
+    with zipfile.ZipFile(cached_path(artifact)) as wheel:
+        for member in wheel.namelist():
+            name = member.rpartition("/")[2]
+            if name.lower() == "license.txt":
+                name = f"{artifact.name}.LICENSE.txt"
+            elif not layout.CUDA_LIBRARY_NAME.fullmatch(name):
+                continue
+            with wheel.open(member) as source, (store / name).open("wb") as target:
+                while chunk := source.read(2**20):
+                    monitor.check()
+                    target.write(chunk)
+
+
+def _take_from_conda(artifact: Artifact, store: Path, scratch: Path, monitor: Monitor) -> None:
+    conda.extract(artifact, scratch, monitor)
+    for library in files.children(scratch / "lib"):
+        if layout.CUDA_LIBRARY_NAME.fullmatch(library.name):
+            library.replace(store / library.name)
+    for licence in files.children(scratch / "info/licenses"):
+        licence.replace(store / f"{artifact.name}.{licence.name}")
+    shutil.rmtree(scratch)

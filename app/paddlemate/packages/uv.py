@@ -1,0 +1,30 @@
+"""Runs uv with nothing but what we pass it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from paddlemate.model.events import Monitor
+from paddlemate.system import process
+
+
+def run_uv(
+    arguments: Sequence[str | Path],
+    *,
+    cache: Path,
+    monitor: Monitor,
+    timeout: float,
+    variables: Mapping[str, str] | None = None,
+) -> process.Finished:
+    from uv import find_uv_bin
+
+    # UV_HTTP_* only tunes patience; other UV_* settings would change what is installed, or where.
+    env = {
+        name: value
+        for name, value in process.user_environment().items()
+        if not name.startswith(("UV_", "PYTHON")) or name.startswith("UV_HTTP_")
+    }
+    env |= {"PYTHONDONTWRITEBYTECODE": "1", **(variables or {})}
+    common = ["--no-config", "--no-progress", "--no-python-downloads", "--system-certs", "--color=never"]
+    command = [find_uv_bin(), *arguments, *common, f"--cache-dir={cache}"]
+    return process.run(command, timeout=timeout, monitor=monitor, env=env, cwd=Path(os.path.abspath(os.sep)))

@@ -1,0 +1,1 @@
+"""Pure decisions: which build, which Python, which constraints."""

@@ -1,0 +1,127 @@
+"""Chooses the newest build that will really run, and says why."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge.builds import builds, table_date
+from paddlemate.model.build import Build, Choice, Wish
+from paddlemate.model.environment import OLDEST_MANAGED_PYTHON
+from paddlemate.model.errors import BadInput
+from paddlemate.model.machine import DescribedMachine, Machine
+from paddlemate.model.text import Message, say
+from paddlemate.model.versions import dotted, major_minor, span
+from paddlemate.planning import reasons
+from paddlemate.planning.obstacles import obstacles
+from paddlemate.planning.selection import best, candidates
+from paddlemate.planning.spec import admits
+
+
+def choose(wish: Wish, machine: Machine, pythons: Sequence[str]) -> Choice:
+    """`pythons` are the X.Y versions that the build may be for: one, unless we get to pick."""
+    _require_known_version(wish)
+    admitted = [build for build in candidates(wish, machine) if wish.device != "cpu" or not build.cuda]
+    if not admitted:
+        key = "reason.no-cpu-build" if candidates(wish, machine) else "reason.no-platform"
+        return Choice(None, (say(key, os=machine.os, arch=machine.arch),))
+    machine, card_notes = _cards_to_cover(wish, admitted, machine, pythons)
+    chosen = best(admitted, machine, pythons)
+    on_gpu = [build for build in admitted if build.cuda]
+    on_cpu = [build for build in admitted if not build.cuda]
+    cautions: list[Message] = []
+    explanation: list[Message] = []
+
+    gpu_missed = bool(machine.gpus) and wish.device != "cpu" and not (chosen and chosen.cuda)
+    if chosen is None:
+        cautions.append(say("reason.nothing-runs"))
+    elif gpu_missed:
+        cautions.append(say("reason.cpu-instead", cards=dict.fromkeys(gpu.name for gpu in machine.gpus)))
+    elif not chosen.cuda and wish.device == "cpu":
+        explanation.append(say("reason.cpu-asked"))
+    elif not chosen.cuda:
+        (cautions if wish.device == "gpu" else explanation).append(say("reason.no-gpu"))
+    cautions += card_notes
+
+    if chosen:
+        cautions += reasons.cautions(chosen)
+        explanation += reasons.why_it_fits(chosen, machine, pythons)
+    if gpu_missed or (chosen is None and not on_cpu):
+        explanation += reasons.why_not(on_gpu, machine, pythons, gpu=True)
+    rivals = on_gpu if chosen and chosen.cuda else on_cpu
+    newer = [build for build in rivals if not chosen or dotted(build.release) > dotted(chosen.release)]
+    explanation += reasons.why_not(newer, machine, pythons, gpu=False)
+    if chosen and chosen.cuda:
+        explanation += reasons.why_not_newer_cuda(chosen, on_gpu, machine, pythons)
+
+    advice = list(reasons.improvements(chosen, admitted, machine, pythons))
+    if chosen is None and not advice:
+        advice.append(say("advice.other-release" if wish.specifier else "advice.other-system"))
+    (cautions if gpu_missed or chosen is None else explanation).extend(advice)
+    if wish.device != "cpu":
+        explanation += reasons.driver_limits(machine)
+    return Choice(chosen, tuple(cautions), tuple(explanation))
+
+
+def _require_known_version(wish: Wish) -> None:
+    known = builds(wish.framework)
+    if not any(admits(wish, build) for build in known):
+        message = say(
+            "error.no-such-version",
+            spec=wish.framework + wish.specifier,
+            lines=span(major_minor(build.release) for build in known),
+            newest=known[0].release,
+            date=table_date(wish.framework),
+        )
+        raise BadInput("no-matching-wheel", message)
+
+
+def _cards_to_cover(
+    wish: Wish, admitted: Sequence[Build], machine: Machine, pythons: Sequence[str]
+) -> tuple[Machine, list[Message]]:
+    """All of them, unless no one build does that and the user insists on a GPU."""
+
+    def gpu_build(candidate: Machine) -> Build | None:
+        found = best(admitted, candidate, pythons)
+        return found if found and found.cuda else None
+
+    if len(machine.gpus) < 2 or gpu_build(machine):
+        return machine, []
+    kept = replace(machine, gpus=())
+    for gpu in sorted(machine.gpus, key=lambda gpu: dotted(gpu.compute_capability or ""), reverse=True):
+        if gpu_build(wider := replace(kept, gpus=(*kept.gpus, gpu))):
+            kept = wider
+    partial = gpu_build(kept)
+    if partial is None:
+        return machine, []
+    left_out = dict.fromkeys(gpu.name for gpu in machine.gpus if gpu not in kept.gpus)
+    if wish.device == "gpu":
+        return kept, [say("reason.cards-left-out", cards=left_out)]
+    return machine, [say("advice.leave-cards-out", cards=left_out, build=partial.label)]
+
+
+def with_assumptions(choice: Choice, described: DescribedMachine) -> Choice:
+    """Names what was taken for granted where a fact is unknown."""
+    machine, notes = described.machine, list(described.notes)
+    if machine.avx is None and machine.arch == "x86_64":
+        notes.append(say("assumed.avx"))
+    if machine.glibc is None and machine.os == "linux":
+        notes.append(say("assumed.glibc"))
+    return replace(choice, explanation=(*choice.explanation, *notes))
+
+
+def managed_pythons(framework: str) -> list[str]:
+    known = {python for build in builds(framework) for python in build.pythons}
+    return sorted((python for python in known if dotted(python) >= OLDEST_MANAGED_PYTHON), key=dotted)
+
+
+def keep_installed(wish: Wish, installed: Build | None, fresh: Choice, machine: Machine) -> Choice:
+    """As pip does, leaves a build alone that meets the request, provided that it is sound here."""
+    if installed is None or fresh.build is None or installed == fresh.build:
+        return fresh
+    if installed.device != fresh.build.device:
+        warning = (say("reason.replaces-gpu-build"),) if installed.device == "gpu" else ()
+        return replace(fresh, cautions=(*fresh.cautions, *warning))
+    if installed.defects or not admits(wish, installed) or any(obstacles(installed, machine, installed.pythons)):
+        return fresh
+    kept = say("reason.kept", newest=fresh.build.label, spec=f"{wish.framework}=={fresh.build.release}")
+    return Choice(installed, explanation=(kept, *reasons.why_it_fits(installed, machine, [])))

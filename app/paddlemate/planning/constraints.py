@@ -1,0 +1,71 @@
+"""What must hold so that an install breaks nothing that is already there."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import Struct
+from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from paddlemate.model.environment import Distribution
+from paddlemate.model.text import Message, say
+
+
+class Constraint(Struct, frozen=True):
+    name: str
+    specifier: str
+    reason: Message
+
+    def __str__(self) -> str:
+        return self.name + self.specifier
+
+
+def requirements_of(distribution: Distribution, markers: Mapping[str, str]) -> Iterator[Requirement]:
+    """Those that apply in this environment, without extras."""
+    for text in distribution.requires:
+        try:
+            requirement = Requirement(text)
+            if requirement.marker is None or requirement.marker.evaluate({**markers, "extra": ""}):
+                requirement.name = canonicalize_name(requirement.name)
+                yield requirement
+        except (InvalidRequirement, InvalidVersion, UndefinedComparison, UndefinedEnvironmentName):
+            continue
+
+
+def allows(specifier: SpecifierSet | str, version: str) -> bool:
+    try:
+        return SpecifierSet(str(specifier)).contains(Version(version), prereleases=True)
+    except (InvalidSpecifier, InvalidVersion):
+        return False
+
+
+def protecting(staying: Sequence[Distribution], markers: Mapping[str, str]) -> list[Constraint]:
+    versions = {found.name: found.version for found in reversed(staying)}
+    constraints = []
+    for found in staying:
+        label, pin = f"{found.name} {found.version}", f"=={found.version}"
+        if (found.from_conda or not found.has_record) and allows(pin, versions[found.name]):
+            key = "constraint.conda" if found.from_conda else "constraint.unrecorded"
+            constraints.append(Constraint(found.name, pin, say(key, package=label)))
+        for need in requirements_of(found, markers):
+            # A quarrel that predates us is not ours to settle, and must not block the install.
+            if need.specifier and (need.name not in versions or allows(need.specifier, versions[need.name])):
+                reason = say("constraint.needs", package=label, requirement=f"{need.name}{need.specifier}")
+                constraints.append(Constraint(need.name, str(need.specifier), reason))
+    return constraints
+
+
+def orphaned_cuda_wheels(
+    leaving: Sequence[Distribution], staying: Sequence[Distribution], markers: Mapping[str, str]
+) -> list[Distribution]:
+    """NVIDIA's wheels that only the leaving build needs. Those of two CUDA versions share folders."""
+
+    def needed_by(roots: Sequence[Distribution]) -> set[str]:
+        names = {need.name for found in roots for need in requirements_of(found, markers)}
+        return names | {n.name for found in wheels if found.name in names for n in requirements_of(found, markers)}
+
+    wheels = [found for found in staying if found.name.startswith("nvidia-") and not found.from_conda]
+    unwanted = needed_by(leaving) - needed_by([found for found in staying if found not in wheels])
+    return [found for found in wheels if found.name in unwanted]

@@ -1,0 +1,110 @@
+"""Why a build was chosen, why not the newer ones, and what would give a better one."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge import nvidia
+from paddlemate.knowledge.cuda_libraries import library_packages
+from paddlemate.model.build import Build
+from paddlemate.model.machine import Machine
+from paddlemate.model.text import Message, say
+from paddlemate.model.versions import dotted, span
+from paddlemate.planning.obstacles import needed_driver, obstacles
+from paddlemate.planning.selection import best, standing
+
+
+def cautions(build: Build) -> Iterator[Message]:
+    for defect in build.defects:
+        yield say("reason.has-defect", defect=say(f"defect.{defect}"))
+    if not build.confirmed:
+        yield say("reason.unconfirmed")
+    if build.cuda and not build.declares_cuda and not library_packages(build.cuda):
+        yield say("reason.no-cuda-package", cuda=build.cuda, cudnn=build.cudnn or "")
+
+
+def why_it_fits(build: Build, machine: Machine, pythons: Sequence[str]) -> Iterator[Message]:
+    if build.cuda:
+        for name, capability in dict.fromkeys((gpu.name, gpu.compute_capability) for gpu in machine.gpus):
+            yield say("reason.card", card=name, capability=capability or "")
+        needed = needed_driver(build, machine)
+        yield say("reason.driver", cuda=build.cuda, needed=needed, found=machine.driver or "")
+    if build.version != build.release:
+        suffix = build.version.rpartition(".")[2]
+        yield say("reason.suffix", suffix=suffix, cuda=build.cuda or "", cudnn=build.cudnn or "")
+    if len(pythons) == 1:
+        yield say("reason.python", python=pythons[0])
+    if machine.avx is False and machine.arch == "x86_64":
+        yield say("reason.no-avx")
+    yield say("reason.extra-requirements", requirements=build.requires)
+
+
+def why_not(
+    passed_over: Sequence[Build], machine: Machine, pythons: Sequence[str], gpu: bool
+) -> Iterator[Message]:
+    """One line for each run of releases that fail for the same reason."""
+    by_release = itertools.groupby(passed_over, key=lambda build: build.release)
+    verdicts = [(release, _nearest_miss(list(group), machine, pythons)) for release, group in by_release]
+    for cause, run in itertools.groupby(verdicts, key=lambda verdict: verdict[1]):
+        releases = [release for release, _ in run]
+        named = releases[0] if len(releases) == 1 else f"{releases[-1]}–{releases[0]}"
+        yield say("reason.not-gpu-release" if gpu else "reason.not-release", releases=named, cause=cause)
+
+
+def why_not_newer_cuda(
+    chosen: Build, builds: Sequence[Build], machine: Machine, pythons: Sequence[str]
+) -> Iterator[Message]:
+    for build in builds:
+        if build.release == chosen.release and dotted(build.cuda or "") > dotted(chosen.cuda or ""):
+            yield say("reason.not-variant", cuda=build.cuda or "", cause=_cause(build, machine, pythons))
+
+
+def improvements(
+    chosen: Build | None, builds: Sequence[Build], machine: Machine, pythons: Sequence[str]
+) -> Iterator[Message]:
+    """Tries the machine with its best driver, with any Python, and with both."""
+    last = nvidia.last_branch_for_all(machine.capabilities)
+    upgraded = replace(machine, driver=f"{last or 9999}.999")
+    any_python = sorted({python for build in builds for python in build.pythons})
+
+    def rank(build: Build | None) -> tuple[object, ...]:
+        return (1,) if build is None else (0, standing(build), builds.index(build))
+
+    with_driver, with_python = best(builds, upgraded, pythons), best(builds, machine, any_python)
+    with_both = best(builds, upgraded, any_python)
+    if with_driver and rank(with_driver) < rank(chosen):
+        yield say("advice.driver", driver=_driver_range(with_driver, machine), build=with_driver.label)
+    if with_python and rank(with_python) < rank(chosen):
+        yield say("advice.python", pythons=span(with_python.pythons), build=with_python.label)
+    if with_both and rank(with_both) < min(map(rank, (chosen, with_driver, with_python))):
+        driver = _driver_range(with_both, machine)
+        yield say("advice.both", driver=driver, pythons=span(with_both.pythons), build=with_both.label)
+
+
+def driver_limits(machine: Machine) -> Iterator[Message]:
+    for name, capability in dict.fromkeys((gpu.name, gpu.compute_capability) for gpu in machine.gpus):
+        if last := nvidia.last_driver_branch(capability):
+            yield say("advice.last-driver", card=name, last=last)
+    if machine.wsl and machine.gpus:
+        yield say("advice.wsl-driver")
+
+
+def _driver_range(build: Build, machine: Machine) -> Message:
+    return nvidia.driver_range(needed_driver(build, machine), machine.capabilities)
+
+
+def _nearest_miss(variants: Sequence[Build], machine: Machine, pythons: Sequence[str]) -> Message:
+    def nearness(build: Build) -> tuple[object, ...]:
+        first = next(obstacles(build, machine, pythons), None)
+        return (first is None, first.kind if first else 0, [-part for part in dotted(build.cuda or "")])
+
+    return _cause(max(variants, key=nearness), machine, pythons)
+
+
+def _cause(build: Build, machine: Machine, pythons: Sequence[str]) -> Message:
+    if obstacle := next(obstacles(build, machine, pythons), None):
+        return obstacle.message
+    if build.defects:
+        return say("obstacle.defect", defect=say(f"defect.{build.defects[0]}"))
+    return say("obstacle.less-proven" if build.confirmed else "obstacle.unconfirmed")

@@ -1,0 +1,44 @@
+"""A change in the words that are shown for consent."""
+
+from collections.abc import Iterator
+
+from paddlemate.model.plan import Artifact, PackageChanges, Step
+from paddlemate.model.text import say
+
+# Unpacked size over download size, measured on Paddle's, NVIDIA's and conda-forge's packages.
+_EXPANSION = 4
+_CUDA_EXPANSION = 2.5
+
+
+def package_steps(changes: PackageChanges, featured: str | None = None) -> Iterator[Step]:
+    """The `featured` package, and each that is replaced or removed, gets a line to itself."""
+    old = {found.name: found for found in changes.remove}
+    others = []
+    for wheel in sorted(changes.add, key=lambda wheel: wheel.name != featured):
+        if replaced := old.pop(wheel.name, None):
+            key = "step.reinstall" if replaced.version == wheel.version else "step.replace"
+            yield Step(say(key, package=wheel.name, old=replaced.version, new=wheel.version))
+        elif wheel.name == featured:
+            yield Step(say("step.install", package=_label(wheel)))
+        else:
+            others.append(_label(wheel))
+    for found in old.values():
+        yield Step(say("step.remove", package=f"{found.name} {found.version}"))
+    if others:
+        yield Step(say("step.install-others", packages=others))
+    for folder in changes.remove_folders:
+        yield Step(say("step.remove-cuda", path=folder))
+    if libraries := changes.cuda_libraries:
+        if libraries.downloads:
+            packages = map(_label, libraries.downloads)
+            yield Step(say("step.cuda-libraries", cuda=libraries.cuda, packages=packages))
+        yield Step(say("step.cuda-links", path=libraries.link_folder))
+
+
+def unpacked_size(artifact: Artifact) -> int:
+    is_cuda = artifact.name.startswith(("nvidia-", "cudatoolkit", "cudnn", "nccl"))
+    return artifact.unpacked_size or int((artifact.size or 0) * (_CUDA_EXPANSION if is_cuda else _EXPANSION))
+
+
+def _label(artifact: Artifact) -> str:
+    return f"{artifact.name} {artifact.version}"

@@ -1,0 +1,1 @@
+"""Read-only looks at the machine and its environments."""

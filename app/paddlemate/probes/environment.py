@@ -1,0 +1,63 @@
+"""One environment in depth."""
+
+import os
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from paddlemate.model.environment import Distribution, Environment, EnvironmentFacts, Interpreter
+from paddlemate.model.events import Monitor
+from paddlemate.model.text import Message, say
+from paddlemate.probes.distributions import read_distributions
+from paddlemate.probes.frameworks import installed_frameworks
+from paddlemate.system import files, target
+
+# What a self-built Python lacks when a development package was absent at build time.
+_COMPILED_MODULES = ("_ssl", "zlib", "_ctypes", "_bz2", "_lzma", "_sqlite3")
+
+
+def inspect_environment(environment: Environment, monitor: Monitor) -> EnvironmentFacts:
+    interpreter, problem, output = _ask_interpreter(environment, monitor)
+    distributions = _mark_conda_eggs(_importable(environment, interpreter), Path(environment.path))
+    return EnvironmentFacts(
+        environment=environment,
+        interpreter=interpreter,
+        start_problem=problem,
+        start_output=output,
+        distributions=distributions,
+        frameworks=tuple(installed_frameworks(distributions)),
+    )
+
+
+def _importable(environment: Environment, interpreter: Interpreter | None) -> tuple[Distribution, ...]:
+    if interpreter is None:
+        return read_distributions(environment.site_folders)
+    own = {os.path.realpath(site): site for site in interpreter.site_folders}
+    sites = {os.path.realpath(site): site for site in interpreter.search_path if site} | own
+    return tuple(
+        replace(found, external=real not in own) for real, site in sites.items() for found in read_distributions([site])
+    )
+
+
+def _ask_interpreter(environment: Environment, monitor: Monitor) -> tuple[Interpreter | None, Message | None, str]:
+    if environment.too_old_to_run:
+        return None, None, ""
+    if not os.path.exists(environment.executable):
+        return None, say("python.absent", path=environment.executable), ""
+    answer = target.run_script(environment.executable, "describe_python.py", timeout=30, monitor=monitor, request={"modules": _COMPILED_MODULES})
+    if not answer.records:
+        return None, say("python.fails", path=environment.executable, ending=answer.ending), answer.output
+    return msgspec.convert(answer.records[-1], Interpreter), None, answer.output
+
+
+def _mark_conda_eggs(distributions: tuple[Distribution, ...], prefix: Path) -> tuple[Distribution, ...]:
+    """Not every conda package writes an INSTALLER file; its record still names the metadata folder."""
+    unsigned = [found for found in distributions if not os.path.exists(Path(found.metadata_path, "INSTALLER"))]
+    records = [path for path in files.children(prefix / "conda-meta") if path.suffix == ".json"]
+    owned = set()
+    for found in unsigned:
+        likely = (record for record in records if f"-{found.version}-" in record.name)
+        if any(os.path.basename(found.metadata_path) in files.read_text(record) for record in likely):
+            owned.add(found)
+    return tuple(replace(found, from_conda=True) if found in owned else found for found in distributions)

@@ -1,0 +1,91 @@
+"""The machine itself. `root` lets a test stand a folder in for the file system."""
+
+import os
+import platform
+import re
+import shlex
+import struct
+from pathlib import Path
+
+from paddlemate.model.events import Monitor
+from paddlemate.model.machine import Host, canonical_arch
+from paddlemate.probes.driver import read_driver
+from paddlemate.probes.system_cuda import find_cudnn, find_toolkits
+from paddlemate.system import files, folders, process
+
+_CONTAINER_NAMES = ("docker", "kubepods", "containerd", "libpod", "lxc")
+
+
+def read_host(monitor: Monitor, root: Path = Path("/")) -> Host:
+    variables = process.user_environment()
+    arch = canonical_arch(platform.machine()) or platform.machine()
+    toolkits = find_toolkits(root, variables)
+    return Host(
+        os=platform.system().lower(),
+        os_name=_os_release(root).get("PRETTY_NAME") or platform.platform(terse=True),
+        distribution=distribution_names(root),
+        arch=arch,
+        bits=64 if arch.endswith("64") else struct.calcsize("P") * 8,
+        glibc=_glibc(root),
+        avx=_avx(root),
+        memory_mib=_memory_mib(),
+        free_disk_mib=_free_disk_mib(),
+        wsl="microsoft" in files.read_text(root / "proc/sys/kernel/osrelease").lower(),
+        container=_container(root, variables),
+        driver=read_driver(monitor, root),
+        cuda_toolkits=toolkits,
+        cudnn=find_cudnn(root, variables, toolkits),
+        cuda_visible_devices=variables.get("CUDA_VISIBLE_DEVICES"),
+    )
+
+
+def distribution_names(root: Path = Path("/")) -> tuple[str, ...]:
+    release = _os_release(root)
+    return (*release.get("ID", "").split(), *release.get("ID_LIKE", "").split())
+
+
+def _os_release(root: Path) -> dict[str, str]:
+    text = files.read_text(root / "etc/os-release") or files.read_text(root / "usr/lib/os-release")
+    try:
+        return dict(word.partition("=")[::2] for word in shlex.split(text, comments=True))
+    except ValueError:
+        return {}
+
+
+def _glibc(root: Path) -> str | None:
+    try:
+        return (os.confstr("CS_GNU_LIBC_VERSION") or "").split()[1]
+    except (AttributeError, IndexError, OSError, ValueError):
+        return "none" if any(root.glob("lib/ld-musl-*")) else None
+
+
+def _avx(root: Path) -> bool | None:
+    flags = re.search(r"^flags\s*:(.*)$", files.read_text(root / "proc/cpuinfo"), re.MULTILINE)
+    return "avx" in flags[1].split() if flags else None
+
+
+def _memory_mib() -> int | None:
+    import psutil
+
+    try:
+        return psutil.virtual_memory().total >> 20
+    except OSError:
+        return None
+
+
+def _free_disk_mib() -> int | None:
+    try:
+        return files.free_bytes(folders.new_environments()) >> 20
+    except OSError:
+        return None
+
+
+def _container(root: Path, variables: dict[str, str]) -> str | None:
+    for marker, name in ((".dockerenv", "docker"), ("run/.containerenv", "podman"), (".singularity.d", "apptainer")):
+        if os.path.exists(root / marker):
+            return name
+    if "KUBERNETES_SERVICE_HOST" in variables:
+        return "kubernetes"
+    groups = files.read_text(root / "proc/1/cgroup")
+    named = files.read_text(root / "run/systemd/container").strip()
+    return next((name for name in _CONTAINER_NAMES if name in groups), None if named in ("", "wsl") else named)

@@ -1,0 +1,132 @@
+"""Where environments are looked for: one locator for each kind. No tool is run to list them."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from paddlemate.model.environment import Environment
+from paddlemate.probes.prefixes import INTERPRETER_NAME, read_interpreter, read_prefix, venv_config
+from paddlemate.system import files, folders
+
+Variables = Mapping[str, str]
+
+_CONDA_ROOT_WORDS = ("conda", "forge", "mamba")
+_PROJECT_VENV_NAMES = (".venv", "venv", "env", ".env")
+_MOST_PROJECTS = 500
+
+
+def active_prefix(variables: Variables) -> Path | None:
+    """With a venv and a conda environment both active, the one that PATH puts first."""
+    active = [folders.absolute(variables[n]) for n in ("VIRTUAL_ENV", "CONDA_PREFIX") if variables.get(n)]
+    on_path = (Path(entry).parent for entry in variables.get("PATH", "").split(os.pathsep))
+    return next((prefix for prefix in on_path if prefix in active), active[0] if active else None)
+
+
+def conda_prefixes(variables: Variables) -> Iterator[Path]:
+    home = Path.home()
+    roots = list(_conda_roots(variables))
+    listed = [Path(line.strip()) for line in files.read_text(home / ".conda/environments.txt").splitlines()]
+    listed = [prefix for prefix in listed if prefix.is_absolute()]
+    roots += [prefix.parent.parent for prefix in listed if prefix.parent.name == "envs"]
+    parents = [root / "envs" for root in (*roots, *listed)] + [home / ".conda/envs"]
+    for name in ("CONDA_ENVS_PATH", "CONDA_ENVS_DIRS", "MAMBA_ENVS_DIRS"):
+        parents += _split_paths(variables.get(name, ""))
+    parents += _configured_envs_dirs(variables, roots)
+    named = [child for parent in dict.fromkeys(parents) for child in files.children(parent)]
+    return (prefix for prefix in (*roots, *listed, *named) if os.path.isdir(prefix / "conda-meta"))
+
+
+def _conda_roots(variables: Variables) -> Iterator[Path]:
+    for name in ("CONDA_ROOT", "MAMBA_ROOT_PREFIX"):
+        yield from _split_paths(variables.get(name, ""))
+    programs = [variables.get("CONDA_EXE"), variables.get("MAMBA_EXE")]
+    programs += [shutil.which(name, path=variables.get("PATH", "")) for name in ("conda", "mamba")]
+    yield from (Path(os.path.realpath(program)).parent.parent for program in programs if program)
+    if (active := variables.get("CONDA_PREFIX")) and Path(active).parent.name == "envs":
+        yield Path(active).parent.parent
+    for parent in (Path.home(), Path.home() / "opt", _data_home(variables), Path("/opt"), Path("/usr/local")):
+        for child in files.children(parent):
+            if any(word in child.name.lower() for word in _CONDA_ROOT_WORDS):
+                yield child
+
+
+def _configured_envs_dirs(variables: Variables, roots: Iterable[Path]) -> Iterator[Path]:
+    home = Path.home()
+    config_home = Path(variables.get("XDG_CONFIG_HOME") or home / ".config")
+    places = [Path("/etc/conda"), Path("/var/lib/conda"), *roots, config_home / "conda", home / ".conda", home]
+    sources = [place / name for place in places for name in (".condarc", "condarc", ".mambarc")]
+    sources += [source for place in places for source in files.children(place / "condarc.d")]
+    sources += [Path(variables[name]) for name in ("CONDARC", "MAMBARC") if variables.get(name)]
+    for text in filter(None, map(files.read_text, dict.fromkeys(sources))):
+        import yaml
+
+        try:
+            settings = yaml.safe_load(text)
+        except (yaml.YAMLError, RecursionError, ValueError):
+            continue
+        entries = settings.get("envs_dirs") or settings.get("envs_path") if isinstance(settings, dict) else None
+        for entry in entries if isinstance(entries, list) else [entries]:
+            if isinstance(entry, str):
+                yield folders.absolute(os.path.expandvars(entry))
+
+
+def _venvs(variables: Variables) -> Iterator[Path]:
+    home, here = Path.home(), Path(os.path.abspath(os.curdir))
+    collections = [
+        here,
+        home,
+        folders.new_environments(),
+        *(home / name for name in (".virtualenvs", ".venvs", "venvs", "envs", ".cache/pypoetry/virtualenvs")),
+        _data_home(variables) / "virtualenvs",
+        *_split_paths(variables.get("WORKON_HOME", "")),
+    ]
+    members = [child for folder in collections for child in files.children(folder)[:_MOST_PROJECTS]]
+    projects = [*here.parents, *members]
+    places = [here, *members, *(project / name for project in projects for name in _PROJECT_VENV_NAMES)]
+    places += _split_paths(variables.get("UV_PROJECT_ENVIRONMENT", ""))
+    return (place for place in places if venv_config(place) is not None)
+
+
+def _uv_pythons(variables: Variables) -> Iterable[Path]:
+    return files.children(Path(variables.get("UV_PYTHON_INSTALL_DIR") or _data_home(variables) / "uv/python"))
+
+
+def _pyenv_versions(variables: Variables) -> Iterator[Path]:
+    roots = [Path(variables.get("PYENV_ROOT") or Path.home() / ".pyenv")]
+    roots += [entry.parent for entry in _split_paths(variables.get("PATH", "")) if entry.name == "shims"]
+    for version in (version for root in dict.fromkeys(roots) for version in files.children(root / "versions")):
+        yield version
+        yield from files.children(version / "envs")
+
+
+_LOCATORS: tuple[Callable[[Variables], Iterable[Path]], ...] = (conda_prefixes, _venvs, _uv_pythons, _pyenv_versions)
+
+
+def _interpreters_on_path(variables: Variables) -> Iterator[Path]:
+    searched = [*_split_paths(variables.get("PATH", "")), Path("/usr/local/bin"), Path("/usr/bin")]
+    for folder in dict.fromkeys(map(os.path.realpath, searched)):
+        yield from (Path(folder, name) for name in files.names_in(folder) if INTERPRETER_NAME.fullmatch(name))
+
+
+def list_environments(variables: Variables, known: Iterable[Path] = ()) -> list[Environment]:
+    """`known` are prefixes that we have met before."""
+    active = active_prefix(variables)
+    prefixes = [*filter(None, [active]), *known, *(p for locator in _LOCATORS for p in locator(variables))]
+    readings = [read_prefix(prefix) for prefix in dict.fromkeys(prefixes)]
+    readings += map(read_interpreter, _interpreters_on_path(variables))
+    found: dict[tuple[str, str | None], Environment] = {}
+    for environment in filter(None, readings):
+        key = (os.path.realpath(environment.path), environment.python)
+        found.setdefault(key, replace(environment, active=Path(environment.path) == active))
+    return list(found.values())
+
+
+def _data_home(variables: Variables) -> Path:
+    return Path(variables.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+
+
+def _split_paths(value: str) -> list[Path]:
+    return [folders.absolute(entry) for entry in value.split(os.pathsep) if entry]

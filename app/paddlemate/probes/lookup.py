@@ -1,0 +1,52 @@
+"""Finds the environment that `--env` names."""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+from paddlemate.model.environment import Environment
+from paddlemate.model.errors import BadInput
+from paddlemate.model.text import say
+from paddlemate.probes.locators import active_prefix, conda_prefixes
+from paddlemate.probes.prefixes import read_interpreter, read_prefix
+from paddlemate.system import folders, process
+
+
+def named_environment(reference: str) -> Environment:
+    """By its folder, its interpreter or its conda name."""
+    if not reference.strip():
+        raise BadInput("bad-usage", say("error.empty-path"))
+    path = folders.absolute(reference)
+    found = read_prefix(path) if os.path.isdir(path) else _of_program(path) if os.path.lexists(path) else None
+    if found:
+        return found
+    if os.sep not in reference:
+        for prefix in conda_prefixes(process.user_environment()):
+            environment = read_prefix(prefix)
+            if environment and environment.name == reference:
+                return environment
+    key = "error.not-an-environment" if os.path.lexists(path) else "error.no-such-environment"
+    raise BadInput("not-an-environment", say(key, path=reference))
+
+
+def default_environment() -> Environment | None:
+    """The active environment, else the `python` on PATH."""
+    variables = process.user_environment()
+    active = active_prefix(variables)
+    if active and (environment := read_prefix(active)):
+        return environment
+    programs = (shutil.which(name, path=variables.get("PATH", "")) for name in ("python", "python3"))
+    return next(filter(None, (_of_program(folders.absolute(p)) for p in programs if p)), None)
+
+
+def _of_program(program: Path) -> Environment | None:
+    if program.parent.name != "shims" or not program.name.startswith("python"):
+        return read_interpreter(program)
+    # Only the shim knows which of its Pythons this folder and these variables select.
+    ask = [str(program), "-E", "-S", "-B", "-c", "import sys; sys.stdout.write(sys.executable)"]
+    with contextlib.suppress(OSError):
+        answer = process.run(ask, timeout=20)
+        if answer.code == 0 and answer.stdout:
+            return read_interpreter(Path(answer.stdout))
+    return None

@@ -1,0 +1,61 @@
+"""The user's pip configuration, which uv would ignore."""
+
+import configparser
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from paddlemate.model.errors import BadInput
+from paddlemate.model.sources import Sources
+from paddlemate.model.text import say
+from paddlemate.system import files, folders
+from paddlemate.system.urls import local_path
+
+
+def configured_sources(variables: Mapping[str, str], prefix: Path) -> Sources:
+    sections: dict[str, dict[str, str]] = {"global": {}, "install": {}}
+    for path in _files_weakest_first(variables, prefix):
+        parser = configparser.RawConfigParser(strict=False)
+        try:
+            parser.read_string(files.read_text(path))
+        except configparser.Error:
+            raise BadInput("bad-configuration", say("error.pip-configuration", path=str(path))) from None
+        for name, values in sections.items():
+            if parser.has_section(name):
+                values.update((_option(key), value) for key, value in parser.items(name) if value)
+    settings = sections["global"] | sections["install"]
+    settings.update((_option(name[4:]), value) for name, value in variables.items() if name[:4] == "PIP_" and value)
+
+    def several(option: str) -> tuple[str, ...]:
+        return tuple(settings.get(option, "").split())
+
+    return Sources(
+        index_url=settings.get("index-url") or variables.get("UV_DEFAULT_INDEX") or variables.get("UV_INDEX_URL"),
+        extra_index_urls=tuple(filter(None, map(_usable, several("extra-index-url")))),
+        find_links=tuple(filter(None, map(_usable, several("find-links")))),
+        constraint_files=tuple(name if "://" in name else str(folders.absolute(name)) for name in several("constraint")),
+        no_index=settings.get("no-index", "").lower() in ("1", "true", "yes", "on"),
+        certificates=settings.get("cert"),
+    )
+
+
+def _option(name: str) -> str:
+    return name.lower().replace("_", "-").removeprefix("--")
+
+
+def _usable(location: str) -> str | None:
+    """As a URL. pip passes over a folder that is gone, where uv would stop."""
+    path = local_path(location) if "://" in location else folders.absolute(location)
+    return location if path is None else path.as_uri() if os.path.exists(path) else None
+
+
+def _files_weakest_first(variables: Mapping[str, str], prefix: Path) -> list[Path]:
+    named = variables.get("PIP_CONFIG_FILE")
+    if named == os.devnull:
+        return []
+    shared = (variables.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(os.pathsep)
+    found = [*(Path(folder, "pip/pip.conf") for folder in shared), Path("/etc/pip.conf")]
+    if not (named and os.path.exists(named)):
+        config_home = Path(variables.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+        found += [Path.home() / ".pip/pip.conf", config_home / "pip/pip.conf"]
+    return [*found, prefix / "pip.conf", *([Path(named)] if named else [])]

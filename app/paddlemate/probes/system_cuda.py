@@ -1,0 +1,59 @@
+"""CUDA toolkits and cuDNN outside any environment."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from paddlemate.model.machine import SystemLibrary
+from paddlemate.system import files
+
+_LIBRARY_FOLDERS = ("lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu")
+_TOOLKIT_VERSIONS = (
+    ("version.json", r'"cuda"\s*:\s*\{[^}]*"version"\s*:\s*"(\d+\.\d+)'),
+    ("version.txt", r"CUDA Version (\d+\.\d+)"),
+)
+
+
+def find_toolkits(root: Path, variables: Mapping[str, str]) -> tuple[SystemLibrary, ...]:
+    places = [Path(variables[name]) for name in ("CUDA_HOME", "CUDA_PATH") if variables.get(name)]
+    if compiler := shutil.which("nvcc", path=variables.get("PATH", "")):
+        places.append(Path(compiler).resolve().parent.parent)
+    for parent in ("usr/local", "opt"):
+        places += [child for child in files.children(root / parent) if child.name.startswith("cuda")]
+    places.append(root / "usr")
+    distinct = dict.fromkeys(Path(os.path.realpath(place)) for place in places)
+    return tuple(
+        SystemLibrary(str(place), _toolkit_version(place))
+        for place in distinct
+        if os.path.exists(place / "bin/nvcc") or _libraries(place, "libcudart.so")
+    )
+
+
+def find_cudnn(root: Path, variables: Mapping[str, str], toolkits: Sequence[SystemLibrary]) -> tuple[SystemLibrary, ...]:
+    prefixes = [*(Path(toolkit.path) for toolkit in toolkits), root / "usr", root / "usr/local"]
+    found = [library for prefix in prefixes for library in _libraries(prefix, "libcudnn.so")]
+    for folder in filter(None, variables.get("LD_LIBRARY_PATH", "").split(os.pathsep)):
+        found += [child for child in files.children(Path(folder)) if child.name.startswith("libcudnn.so")]
+    real = dict.fromkeys(os.path.realpath(path) for path in found if os.path.exists(path))
+    return tuple(SystemLibrary(path, os.path.basename(path).partition(".so.")[2] or None) for path in real)
+
+
+def _libraries(prefix: Path, stem: str) -> list[Path]:
+    return [
+        prefix / folder / name
+        for folder in _LIBRARY_FOLDERS
+        for name in files.names_in(prefix / folder)
+        if name.startswith(stem)
+    ]
+
+
+def _toolkit_version(prefix: Path) -> str | None:
+    for name, pattern in _TOOLKIT_VERSIONS:
+        if match := re.search(pattern, files.read_text(prefix / name)):
+            return match[1]
+    if match := re.search(r"#define\s+CUDA_VERSION\s+(\d+)", files.read_text(prefix / "include/cuda.h")):
+        return f"{int(match[1]) // 1000}.{int(match[1]) % 1000 // 10}"
+    match = re.fullmatch(r"cuda-(\d+\.\d+)", prefix.name)
+    return match[1] if match else None

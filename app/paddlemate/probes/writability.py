@@ -1,0 +1,51 @@
+"""Refuses, before anything is planned, a place that we must not or cannot write to."""
+
+import os
+from pathlib import Path
+
+from paddlemate.model.environment import EnvironmentFacts, Interpreter
+from paddlemate.model.errors import BadInput, Failure
+from paddlemate.model.text import say
+from paddlemate.system import files
+
+_SYSTEM_PREFIXES = ("/", "/usr", "/usr/local")
+_SYSTEM_FOLDERS = (
+    *("/bin", "/boot", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys"),
+    *("/usr/bin", "/usr/include", "/usr/lib", "/usr/lib64", "/usr/sbin", "/usr/share"),
+)
+
+
+def require_changeable(facts: EnvironmentFacts) -> Interpreter:
+    environment, interpreter = facts.environment, facts.interpreter
+    if environment.too_old_to_run:
+        raise BadInput("python-too-old", say("error.python-too-old", python=facts.python or ""))
+    if interpreter is None:
+        assert facts.start_problem
+        raise Failure("interpreter-broken", say("error.python-broken", problem=facts.start_problem), facts.start_output)
+    if interpreter.externally_managed or os.path.realpath(interpreter.prefix) in _SYSTEM_PREFIXES:
+        raise Failure("externally-managed", say("error.externally-managed", path=environment.executable))
+    if not files.is_inside(interpreter.site_packages, interpreter.prefix):
+        raise Failure("unsafe-path", say("error.outside-environment", path=interpreter.site_packages))
+    for folder in (interpreter.prefix, interpreter.site_packages, os.path.dirname(environment.executable)):
+        _require_writable(files.nearest_existing(Path(folder)))
+    return interpreter
+
+
+def require_vacant(folder: Path) -> None:
+    # A colon cannot stand in PATH, nor a line break or a stray byte in a script's first line.
+    if os.pathsep in str(folder) or not str(folder).replace("\u3000", " ").isprintable():
+        raise BadInput("bad-folder", say("error.folder-name", path=str(folder)))
+    if any(files.is_inside(folder, system) for system in _SYSTEM_FOLDERS):
+        raise BadInput("bad-folder", say("error.system-folder", path=str(folder)))
+    nearest = files.nearest_existing(folder)
+    if not nearest.is_dir() or (nearest != folder and os.path.lexists(folder)):
+        raise BadInput("bad-folder", say("error.not-a-folder", path=str(nearest if nearest.is_file() else folder)))
+    if nearest == folder and os.listdir(folder):
+        raise BadInput("folder-not-empty", say("error.folder-not-empty", path=str(folder)))
+    _require_writable(nearest)
+
+
+def _require_writable(folder: Path) -> None:
+    # root may write anywhere, but a folder with no write bit at all was locked on purpose.
+    if not os.access(folder, os.W_OK | os.X_OK) or not folder.stat().st_mode & 0o222:
+        raise Failure("permission-denied", say("error.permission", path=str(folder)))

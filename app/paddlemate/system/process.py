@@ -1,0 +1,148 @@
+"""The one place that starts other programs."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from msgspec import Struct
+
+from paddlemate.model.events import Monitor
+from paddlemate.model.text import Message, say
+
+_CHUNK = 65536
+_CHUNKS_KEPT = 4096
+
+
+class Finished(Struct, frozen=True):
+    """`code` is None if the time limit ended the program, and negative for a signal."""
+
+    code: int | None
+    stdout: str
+    stderr: str
+
+    @property
+    def output(self) -> str:
+        return "\n".join(part for part in (self.stdout.strip(), self.stderr.strip()) if part)
+
+    @property
+    def ending(self) -> Message:
+        if self.code is None:
+            return say("process.timed-out")
+        if self.code < 0:
+            name = {known.value: known.name for known in signal.Signals}.get(-self.code, str(-self.code))
+            return say("process.signal", signal=name)
+        return say("process.exit", code=self.code)
+
+
+def user_environment() -> dict[str, str]:
+    """The variables that the user's own programs would get."""
+    return dict(os.environ)
+
+
+def own_module(name: str) -> list[str]:
+    """A command that runs one of our modules, whatever the working folder and PYTHON* variables hold."""
+    start = "import runpy, sys; sys.path[:] = sys.argv[2:]; runpy.run_module(sys.argv[1], run_name='__main__')"
+    return [sys.executable, "-I", "-c", start, name, *(entry for entry in sys.path if entry != os.getcwd())]
+
+
+def run(
+    command: Sequence[str | Path],
+    *,
+    timeout: float,
+    monitor: Monitor | None = None,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    stdin: bytes = b"",
+) -> Finished:
+    """Raises OSError if the program cannot be started.
+
+    The child stays in our process group, so that whatever kills the group also stops its writing.
+    """
+    child = subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=user_environment() if env is None else env,
+        cwd=cwd,
+        bufsize=0,
+    )
+    assert child.stdin and child.stdout and child.stderr
+    stdout, stderr = _Collector(child.stdout), _Collector(child.stderr)
+    threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True).start()
+    try:
+        code = _wait(child, stdout, time.monotonic() + timeout, monitor or Monitor())
+    finally:
+        if child.poll() is None:
+            _kill_tree(child)
+    return Finished(code, stdout.text(), stderr.text())
+
+
+def start_detached(command: Sequence[str | Path], *, env: Mapping[str, str], cwd: Path) -> None:
+    """For a program that outlives us, such as a terminal."""
+    quiet = subprocess.DEVNULL
+    child = subprocess.Popen(
+        command, stdin=quiet, stdout=quiet, stderr=quiet, env=env, cwd=cwd, start_new_session=True
+    )
+    threading.Thread(target=child.wait, daemon=True).start()
+
+
+class _Collector(threading.Thread):
+    def __init__(self, stream: IO[bytes]) -> None:
+        super().__init__(daemon=True)
+        self._stream = stream
+        self._chunks: deque[bytes] = deque(maxlen=_CHUNKS_KEPT)
+        self.start()
+
+    def run(self) -> None:
+        with self._stream:
+            while chunk := self._stream.read(_CHUNK):
+                self._chunks.append(chunk)
+
+    def text(self) -> str:
+        # A grandchild may keep the pipe open for ever.
+        self.join(1)
+        return b"".join(self._chunks.copy()).decode("utf-8", "replace")
+
+
+def _feed(stream: IO[bytes], content: bytes) -> None:
+    with contextlib.suppress(OSError), stream:
+        while content:
+            content = content[stream.write(content) :]
+
+
+def _wait(child: subprocess.Popen[bytes], stdout: _Collector, deadline: float, monitor: Monitor) -> int | None:
+    while child.poll() is None:
+        monitor.check()
+        if time.monotonic() > deadline:
+            return None
+        if stdout.is_alive():
+            stdout.join(0.05)
+        else:
+            time.sleep(0.002)
+    # Ctrl-C reaches the child too: its death then is no failure of its own.
+    monitor.check()
+    return child.returncode
+
+
+def _kill_tree(child: subprocess.Popen[bytes]) -> None:
+    import psutil
+
+    descendants = []
+    with contextlib.suppress(psutil.Error, OSError):
+        descendants = psutil.Process(child.pid).children(recursive=True)
+    child.kill()
+    for descendant in descendants:
+        with contextlib.suppress(psutil.Error):
+            descendant.kill()
+    # A process stuck inside a driver cannot be killed, so the wait has a limit.
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(2)

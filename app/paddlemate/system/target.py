@@ -1,0 +1,49 @@
+"""Runs a script from resources/target in the user's Python, as the user would run it."""
+
+import contextlib
+import json
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from paddlemate.model.events import Monitor
+from paddlemate.model.text import Message, say
+from paddlemate.system import files, folders, process
+
+
+class Answer(Struct, frozen=True):
+    """`records` are what the script reported, up to the moment that it ended."""
+
+    records: list[dict[str, Any]]
+    code: int | None
+    ending: Message
+    output: str
+
+
+def run_script(
+    python: str,
+    name: str,
+    *,
+    timeout: float,
+    monitor: Monitor,
+    request: Mapping[str, object] | None = None,
+    variables: Mapping[str, str] | None = None,
+) -> Answer:
+    """The result comes through a file, since start-up files and frameworks print what they like."""
+    # Looking must change nothing, so neither the script nor its children may write bytecode.
+    env = {**process.user_environment(), "PYTHONDONTWRITEBYTECODE": "1", **(variables or {})}
+    with tempfile.TemporaryDirectory(prefix="paddlemate-") as scratch:
+        result = Path(scratch, "result.jsonl")
+        command = [python, str(folders.resources() / "target" / name), str(result), json.dumps(request or {})]
+        try:
+            finished = process.run(command, timeout=timeout, monitor=monitor, env=env)
+        except OSError as error:
+            return Answer([], -1, say("process.not-started", reason=error.strerror or ""), "")
+        records = []
+        for line in files.read_text(result).splitlines():
+            with contextlib.suppress(ValueError):
+                records.append(json.loads(line))
+    return Answer(records, finished.code, finished.ending, finished.output)

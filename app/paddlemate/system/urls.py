@@ -1,0 +1,19 @@
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+
+def hide_credentials(text: str) -> str:
+    """Drops `user:password@` from every URL in a text."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def local_path(url: str) -> Path | None:
+    from urllib.request import url2pathname
+
+    parts = urlsplit(url)
+    return Path(url2pathname(parts.path)) if parts.scheme == "file" else None

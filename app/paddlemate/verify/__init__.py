@@ -1,0 +1,1 @@
+"""Runs the check in the user's Python, and reads its result."""

@@ -1,0 +1,59 @@
+"""One run of the check, and the reading of what it reported."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from paddlemate.model.environment import InstalledFramework
+from paddlemate.model.events import Monitor
+from paddlemate.model.text import Message, say
+from paddlemate.model.verification import Outcome, Run, Stage
+from paddlemate.system import target
+
+_TIME_LIMIT = 5 * 60
+_OUTPUT_KEPT = 20_000
+
+
+def run_stages(
+    python: str,
+    framework: InstalledFramework,
+    stages: Sequence[str],
+    device: str,
+    monitor: Monitor,
+    variables: Mapping[str, str] | None = None,
+) -> Run:
+    answer = target.run_script(
+        python,
+        f"check_{framework.name}.py",
+        request={"stages": list(stages), "device": device, "folder": framework.folder},
+        variables=variables,
+        timeout=_TIME_LIMIT,
+        monitor=monitor,
+    )
+    said: dict[str, Any] = {name: value for record in answer.records for name, value in record.items()}
+    results = [Stage(r["stage"], Outcome(r["outcome"]), r.get("error", "")) for r in answer.records if "stage" in r]
+    problem: Message | None = None
+    if results and results[-1].outcome is Outcome.FAILED:
+        problem = say("run.raised", stage=say(f"stage.{results[-1].name}"), error=_gist(results[-1].error))
+    elif len(results) < len(stages):
+        results.append(Stage(stages[len(results)], Outcome.FAILED))
+        problem = say("run.ended", stage=say(f"stage.{results[-1].name}"), ending=answer.ending)
+    elif answer.code != 0:
+        problem = say("run.ended-late", ending=answer.ending)
+    elif "numbers" in stages and said.get("device") != device:
+        problem = say("run.fell-back")
+    return Run(
+        outcome=Outcome.FAILED if problem else Outcome.PASSED,
+        device=said.get("device"),
+        # The timing is a measurement, not a check.
+        stages=tuple(stage for stage in results if stage.name != "speed" or stage.outcome is Outcome.FAILED),
+        problem=problem,
+        shadowed_by=said.get("shadowed_by"),
+        missing_library=said.get("missing_library"),
+        speedup=said.get("speedup"),
+        output=answer.output[-_OUTPUT_KEPT:],
+    )
+
+
+def _gist(error: str) -> str:
+    flowing = " ".join(error.split())
+    return flowing if len(flowing) <= 300 else f"{flowing[:300]}…"

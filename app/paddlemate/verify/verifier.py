@@ -1,0 +1,67 @@
+"""Checks a framework on the CPU, or on each card that is allowed and free."""
+
+import re
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from paddlemate.model.environment import InstalledFramework
+from paddlemate.model.errors import BadInput
+from paddlemate.model.events import Monitor
+from paddlemate.model.machine import Card, Host
+from paddlemate.model.text import say
+from paddlemate.model.verification import Outcome, Run, Verification
+from paddlemate.verify.cards import allowed_cards, exposing, why_busy
+from paddlemate.verify.child import run_stages
+
+_ON_CPU = ("imports", "run_check", "numbers")
+_ON_GPU = ("imports", "libraries", "run_check", "numbers", "speed")
+_NO_CARDS = {"CUDA_VISIBLE_DEVICES": ""}
+_TAKEN = re.compile(r"out of memory|busy or unavailable|ALLOC_FAILED", re.IGNORECASE)
+
+
+class Verifier(Struct, frozen=True):
+    python: str
+    framework: InstalledFramework
+    host: Host
+    monitor: Monitor
+
+    def on_cpu(self, with_libraries: bool = False) -> Verification:
+        """`with_libraries` also loads CUDA's, which needs no GPU."""
+        stages = (*_ON_CPU, "libraries") if with_libraries else _ON_CPU
+        return self._result("cpu", [self._run(stages, "cpu", _NO_CARDS)])
+
+    def on_gpu(self, index: int | None = None, nccl: bool = False) -> Verification:
+        cards = allowed_cards(self.host, self.monitor) if self.framework.device == "gpu" else []
+        if index is not None and cards:
+            allowed = [str(card.index) for card in cards if card.index is not None]
+            cards = [card for card in cards if card.index == index]
+            if not cards:
+                raise BadInput("gpu-not-visible", say("error.no-such-gpu", index=index, allowed=allowed))
+        if not cards:
+            # The framework may yet find a card that NVML could not show us.
+            return self._result("gpu", [self._run((*_ON_CPU, "speed"), "gpu", {})])
+        runs = [self._on_card(card) for card in cards]
+        passed = [card for card, run in zip(cards, runs, strict=True) if run.outcome is Outcome.PASSED]
+        possible = len(passed) > 1 and self.host.os == "linux"
+        together = self._run(("imports", "nccl"), "gpu", exposing(passed)) if nccl and possible else None
+        if nccl and not possible:
+            together = Run(outcome=Outcome.NOT_CHECKED, problem=say("run.nccl-needs-cards"))
+        return replace(self._result("gpu", runs), nccl=together, nccl_offered=possible and not nccl)
+
+    def _on_card(self, card: Card) -> Run:
+        if busy := why_busy(card):
+            return Run(outcome=Outcome.NOT_CHECKED, card=card.label, problem=busy)
+        run = replace(self._run(_ON_GPU, "gpu", exposing([card])), card=card.label)
+        if run.outcome is Outcome.FAILED and card.processes and _TAKEN.search(run.output):
+            return Run(outcome=Outcome.NOT_CHECKED, card=card.label, problem=say("busy.taken"), output=run.output)
+        return run
+
+    def _run(self, stages: tuple[str, ...], device: str, variables: dict[str, str]) -> Run:
+        self.monitor.begin(say("activity.verify"))
+        return run_stages(self.python, self.framework, stages, device, self.monitor, variables)
+
+    def _result(self, device: str, runs: list[Run]) -> Verification:
+        return Verification(
+            framework=self.framework.name, version=self.framework.version, expected_device=device, runs=tuple(runs)
+        )

@@ -1,0 +1,81 @@
+"""`doctor` and `verify`."""
+
+from msgspec.structs import replace
+
+from paddlemate.checks.judge import judge
+from paddlemate.model.build import Device
+from paddlemate.model.environment import Environment
+from paddlemate.model.errors import BadInput
+from paddlemate.model.events import Monitor
+from paddlemate.model.snapshot import Diagnosis, Snapshot
+from paddlemate.model.text import say
+from paddlemate.model.verification import Outcome, Verification
+from paddlemate.probes import lookup
+from paddlemate.probes.environment import inspect_environment
+from paddlemate.probes.host import read_host
+from paddlemate.system import tasks
+from paddlemate.verify.verifier import Verifier
+from paddlemate.workflows import survey
+
+
+def diagnose(reference: str | None, monitor: Monitor, *, quick: bool = False) -> Diagnosis:
+    environment = lookup.default_environment() if reference is None else lookup.named_environment(reference)
+    snapshot = _look(environment, monitor)
+    verifier = None if quick else _verifier(snapshot, monitor)
+    if verifier:
+        verification = verifier.on_gpu() if verifier.framework.device == "gpu" else verifier.on_cpu()
+        snapshot = replace(snapshot, verification=verification)
+    return Diagnosis(snapshot, judge(snapshot))
+
+
+def verify(
+    reference: str | None, monitor: Monitor, *, device: Device | None = None, gpu: int | None = None, nccl: bool = False
+) -> Diagnosis:
+    if device == "cpu" and (gpu is not None or nccl):
+        raise BadInput("bad-usage", say("error.gpu-with-cpu"))
+    environment = survey.environment(reference)
+    if environment.too_old_to_run:
+        raise BadInput("python-too-old", say("error.python-too-old", python=environment.python or ""))
+    snapshot = _look(environment, monitor)
+    verifier = _verifier(snapshot, monitor)
+    if verifier is None:
+        verification = Verification(framework="paddle", version=None, expected_device="cpu")
+    elif (device or verifier.framework.device) == "gpu" or gpu is not None:
+        verification = verifier.on_gpu(gpu, nccl)
+    else:
+        verification = verifier.on_cpu()
+    snapshot = replace(snapshot, verification=verification)
+    return Diagnosis(snapshot, judge(snapshot))
+
+
+def verify_for_another_machine(reference: str, monitor: Monitor) -> Diagnosis:
+    """All of a GPU build that can be tried without its GPU."""
+    snapshot = _look(survey.environment(reference), monitor)
+    verifier = _verifier(snapshot, monitor)
+    if verifier is None:
+        return Diagnosis(snapshot, judge(snapshot))
+    verification = verifier.on_cpu(with_libraries=not verifier.framework.version.startswith("3."))
+    (run,) = verification.runs
+    if run.outcome is Outcome.FAILED and "libcuda.so.1: cannot open" in run.output:
+        # Paddle 3's GPU builds do not even import without the driver's library.
+        unchecked = replace(run, outcome=Outcome.NOT_CHECKED, stages=(), problem=say("run.needs-driver"))
+        verification = replace(verification, runs=(unchecked,))
+    snapshot = replace(snapshot, verification=verification, for_another_machine=True)
+    return Diagnosis(snapshot, judge(snapshot))
+
+
+def _look(environment: Environment | None, monitor: Monitor) -> Snapshot:
+    monitor.begin(say("activity.machine"))
+    host = tasks.start(lambda: read_host(monitor))
+    try:
+        facts = inspect_environment(environment, monitor) if environment else None
+    finally:
+        host.exception()  # Even after a cancel, wait until it has ended its child.
+    return Snapshot(host.result(), facts)
+
+
+def _verifier(snapshot: Snapshot, monitor: Monitor) -> Verifier | None:
+    facts = snapshot.facts
+    if not (facts and facts.interpreter and facts.frameworks):
+        return None
+    return Verifier(facts.environment.executable, facts.frameworks[0], snapshot.host, monitor)

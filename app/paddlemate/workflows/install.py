@@ -1,0 +1,156 @@
+"""Plans an install, carries it out, and proves it."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from paddlemate.changes.conda_listing import plan_listing
+from paddlemate.changes.lock import environment_lock
+from paddlemate.changes.transaction import Transaction, transaction
+from paddlemate.model.errors import Failure
+from paddlemate.model.events import Monitor
+from paddlemate.model.install import InstallPlan, Proposal
+from paddlemate.model.plan import Artifact, PackageChanges, Step
+from paddlemate.model.snapshot import Diagnosis
+from paddlemate.model.sources import Sources
+from paddlemate.model.text import say
+from paddlemate.packages import conda
+from paddlemate.packages.cache import bytes_over_network
+from paddlemate.packages.download import download, with_sizes
+from paddlemate.packages.resolve import Resolver
+from paddlemate.packages.stage import create_venv
+from paddlemate.planning.steps import package_steps
+from paddlemate.probes.environment import inspect_environment
+from paddlemate.probes.pip_settings import configured_sources
+from paddlemate.probes.writability import require_vacant
+from paddlemate.system import layout, process
+from paddlemate.system.http import Client
+from paddlemate.workflows import diagnose, history
+from paddlemate.workflows.carry_out import change_packages
+from paddlemate.workflows.disk import disk_needs, require_room
+from paddlemate.workflows.package_changes import PackagePlanner
+from paddlemate.workflows.propose import installed_build, other_request
+
+
+def plan(proposal: Proposal, monitor: Monitor) -> InstallPlan:
+    """Writes to nothing but our cache."""
+    request, target, build = proposal.request, proposal.target, proposal.build
+    prefix = Path(target.prefix)
+    already_there = installed_build(target.facts, build.framework, proposal.machine) == build
+    if request.new and target.facts and not already_there:
+        raise other_request(target.prefix)
+
+    monitor.begin(say("activity.resolve"))
+    sources = _sources(proposal)
+    client = Client(sources.urls, sources.certificates)
+    conda_packages = () if target.facts or target.base else _conda_python(proposal, monitor)
+    known = target.facts or target.base
+    planner = PackagePlanner(
+        prefix=prefix,
+        python=target.python,
+        facts=target.facts,
+        installed=target.facts.own_distributions if target.facts else tuple(conda.python_packages(conda_packages)),
+        resolver=Resolver(known.interpreter.version if known and known.interpreter else target.python, sources, monitor),
+        client=client,
+        several_cards=len(proposal.machine.gpus) > 1,
+    )
+    # Users expect pip in a new environment.
+    changes = planner.to_hold(build, [*request.extras, *(["pip"] if target.base else [])], already_there=already_there)
+    if request.new and target.facts and not changes.empty:
+        raise other_request(target.prefix)
+
+    changes = _with_sizes(changes, client, monitor)
+    artifacts = conda_packages + changes.artifacts
+    disk = disk_needs(artifacts, prefix)
+    require_room(disk)
+    return InstallPlan(
+        proposal=proposal,
+        sources=sources,
+        conda_packages=conda_packages,
+        changes=changes,
+        steps=(*_creation_steps(proposal, conda_packages), *package_steps(changes, build.package)),
+        download_size=sum(map(bytes_over_network, artifacts)),
+        disk=disk,
+    )
+
+
+def apply(plan: InstallPlan, monitor: Monitor) -> None:
+    """If it raises anything but Interrupted, the environment is as it was."""
+    if not plan.steps:
+        return
+    target = plan.proposal.target
+    prefix = Path(target.prefix)
+    with environment_lock(prefix):
+        monitor.begin(say("activity.download"))
+        client = Client(plan.sources.urls, plan.sources.certificates)
+        download(plan.conda_packages + plan.changes.artifacts, client, monitor)
+        _require_as_planned(plan, monitor)
+        summary = say("change.install", build=plan.proposal.build.label)
+        steps = [step.summary for step in plan.steps]
+        with transaction(prefix, "install", summary, steps, create=target.facts is None) as work:
+            if target.facts:
+                python, installed = target.facts.environment.executable, target.facts.own_distributions
+            else:
+                _create_environment(work, plan, monitor)
+                python, installed = str(layout.interpreter(prefix)), ()
+            change_packages(work, plan.changes, python, installed, monitor)
+
+
+def prove(plan: InstallPlan, monitor: Monitor) -> Diagnosis:
+    proposal = plan.proposal
+    facts = proposal.target.facts
+    reference = facts.environment.executable if facts else proposal.target.prefix
+    if proposal.request.machine_file and proposal.build.device == "gpu":
+        return diagnose.verify_for_another_machine(reference, monitor)
+    return diagnose.verify(reference, monitor, device=proposal.build.device)
+
+
+def _sources(proposal: Proposal) -> Sources:
+    request = proposal.request
+    sources = configured_sources(process.user_environment(), Path(proposal.target.prefix))
+    if request.index_url:
+        sources = replace(sources, index_url=request.index_url, no_index=False)
+    return replace(sources, vendor_url=request.vendor_url)
+
+
+def _conda_python(proposal: Proposal, monitor: Monitor) -> tuple[Artifact, ...]:
+    return conda.solve([f"python {proposal.target.python}.* *_cp*", "pip"], monitor)
+
+
+def _with_sizes(changes: PackageChanges, client: Client, monitor: Monitor) -> PackageChanges:
+    libraries = changes.cuda_libraries
+    if libraries:
+        libraries = replace(libraries, downloads=with_sizes(libraries.downloads, client, monitor))
+    return replace(changes, add=with_sizes(changes.add, client, monitor), cuda_libraries=libraries)
+
+
+def _creation_steps(proposal: Proposal, conda_packages: tuple[Artifact, ...]) -> list[Step]:
+    target = proposal.target
+    if target.facts:
+        return []
+    if target.base:
+        base = target.base.environment.executable
+        return [Step(say("step.create-venv", path=target.prefix, python=target.python, base=base))]
+    steps = [Step(say("step.create-conda", path=target.prefix, python=target.python, count=len(conda_packages)))]
+    if listing := plan_listing(Path(target.prefix)):
+        steps.append(Step(say("step.list-with-conda", file=listing.file)))
+    return steps
+
+
+def _require_as_planned(plan: InstallPlan, monitor: Monitor) -> None:
+    target = plan.proposal.target
+    if target.facts is None:
+        require_vacant(Path(target.prefix))
+        return
+    history.require_settled(Path(target.prefix), locked=True)
+    if inspect_environment(target.facts.environment, monitor).distributions != target.facts.distributions:
+        raise Failure("environment-changed", say("error.changed-meanwhile", path=target.prefix))
+
+
+def _create_environment(work: Transaction, plan: InstallPlan, monitor: Monitor) -> None:
+    monitor.begin(say("activity.create"))
+    if base := plan.proposal.target.base:
+        create_venv(work.prefix, base.environment.executable, work.scratch / "uv", monitor)
+    else:
+        conda.link(plan.conda_packages, work.prefix, work.scratch / "conda", monitor)
+        work.list_with_conda()

@@ -1,0 +1,135 @@
+"""Works out which packages an environment gains and loses to hold a build."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from paddlemate.knowledge.cuda_libraries import LibraryPackage, library_packages
+from paddlemate.knowledge.frameworks import framework_of_package, frameworks
+from paddlemate.model.build import Build
+from paddlemate.model.environment import Distribution, EnvironmentFacts
+from paddlemate.model.errors import Failure
+from paddlemate.model.plan import Artifact, CudaLibraries, PackageChanges
+from paddlemate.model.sources import Sources
+from paddlemate.model.text import first_few, say
+from paddlemate.packages import conda, vendor
+from paddlemate.packages.failures import Unresolvable
+from paddlemate.packages.resolve import Resolution, Resolver
+from paddlemate.planning.constraints import Constraint, allows, orphaned_cuda_wheels, protecting
+from paddlemate.probes.cuda_libraries import links_are_complete, present_libraries
+from paddlemate.system import files, layout
+from paddlemate.system.http import Client
+
+
+class PackagePlanner(Struct, frozen=True, kw_only=True):
+    prefix: Path
+    python: str  # X.Y
+    facts: EnvironmentFacts | None  # None for an environment that is yet to be made
+    installed: tuple[Distribution, ...]
+    resolver: Resolver
+    client: Client
+    several_cards: bool
+
+    def to_hold(self, build: Build, requirements: Sequence[str], *, already_there: bool) -> PackageChanges:
+        owners = [found for found in self.installed if framework_of_package(found.name) == build.framework]
+        # The CPU and GPU packages overwrite each other: with both there, neither can be trusted.
+        keep = already_there and len(owners) == 1
+        leaving = [] if keep else owners
+        if locked := next((found for found in leaving if found.from_conda or not found.has_record), None):
+            raise self._conflict(build, protecting([replace(locked, requires=())], {}))
+        staying = [found for found in self.installed if found not in leaving]
+        orphans = orphaned_cuda_wheels(leaving, staying, self._markers)
+        wanted = [f"{build.package}=={build.version}", *build.requires, *requirements]
+        constraints = protecting([found for found in staying if found not in orphans], self._markers)
+
+        wheels: tuple[Artifact, ...] = ()
+        if not keep and build.source.kind != "index":
+            sources, monitor = self.resolver.sources, self.resolver.monitor
+            wheel, metadata = vendor.vendor_wheel(build, self.python, sources.vendor_url, self.client, monitor)
+            wheels, staying = (wheel,), [metadata, *staying]
+        resolution = (keep and self._resolve_offline(wanted, staying)) or self._resolve(build, wanted, staying, constraints)
+        wheels += resolution.downloads
+
+        arriving = {wheel.name for wheel in wheels}
+        gone = [*leaving, *(found for found in orphans if found.name not in resolution.versions)]
+        gone += [found for found in self.installed if found.name in arriving and found not in gone]
+        stores = files.children(layout.cuda_store(self.prefix, "any").parent) if leaving else []
+        return PackageChanges(
+            add=wheels,
+            # What lies in a base installation is only hidden by the new copy.
+            remove=tuple(found for found in gone if files.is_inside(found.metadata_path, self.prefix)),
+            cuda_libraries=self.cuda_libraries(build, links_stay=keep),
+            remove_folders=tuple(str(s) for s in stores if s.name != build.cuda or build.declares_cuda),
+        )
+
+    def cuda_libraries(self, build: Build, *, links_stay: bool) -> CudaLibraries | None:
+        packages = library_packages(build.cuda) if build.cuda and not build.declares_cuda else ()
+        if not build.cuda or not packages:
+            return None
+        present = present_libraries(self.facts, build.cuda, packages) if self.facts else {}
+        missing = [p for p in packages if p.name not in present and (self.several_cards or not p.multi_gpu)]
+        libraries = tuple(dict.fromkeys(path for paths in present.values() for path in paths))
+        interpreter = self.facts.interpreter if self.facts else None
+        site = Path(interpreter.site_packages) if interpreter else layout.site_packages(self.prefix, self.python)
+        link_folder = site / frameworks()[build.framework].module / "libs"
+        if links_stay and not missing and links_are_complete(link_folder, libraries):
+            return None
+        return CudaLibraries(
+            cuda=build.cuda,
+            store=str(layout.cuda_store(self.prefix, build.cuda)),
+            link_folder=str(link_folder),
+            downloads=self._library_downloads(missing, packages[0]),
+            present=libraries,
+        )
+
+    @property
+    def _markers(self) -> dict[str, str]:
+        return self.facts.interpreter.markers if self.facts and self.facts.interpreter else {}
+
+    def _library_downloads(self, missing: Sequence[LibraryPackage], toolkit: LibraryPackage) -> tuple[Artifact, ...]:
+        found: list[Artifact] = []
+        if pins := [f"{p.name}=={p.version}" for p in missing if p.kind == "wheel"]:
+            found += self.resolver.resolve(pins, with_dependencies=False).downloads
+        if from_conda := [package for package in missing if package.kind == "conda"]:
+            # With the toolkit in the solve, cuDNN and NCCL are the builds made for it.
+            solved = conda.solve([f"{p.name} {p.version}.*" for p in (toolkit, *from_conda)], self.resolver.monitor)
+            found += (artifact for artifact in solved if artifact.name in {p.name for p in from_conda})
+        return tuple(found)
+
+    def _resolve_offline(self, wanted: Sequence[str], at_hand: Sequence[Distribution]) -> Resolution | None:
+        try:
+            return replace(self.resolver, sources=Sources(no_index=True)).resolve(wanted, at_hand=at_hand)
+        except Unresolvable:
+            return None
+
+    def _resolve(
+        self, build: Build, wanted: Sequence[str], at_hand: Sequence[Distribution], constraints: Sequence[Constraint]
+    ) -> Resolution:
+        def attempt(limits: Sequence[Constraint]) -> Resolution:
+            try:
+                return self.resolver.resolve(wanted, constraints=list(map(str, limits)), at_hand=at_hand)
+            except Unresolvable:
+                if build.source.kind != "vendor-index":
+                    raise
+            # The vendor's index also serves dependencies that a mirror may lack.
+            sources = self.resolver.sources
+            extra = (*sources.extra_index_urls, vendor.source_url(build, sources.vendor_url))
+            resolver = replace(self.resolver, sources=replace(sources, extra_index_urls=extra))
+            return resolver.resolve(wanted, constraints=list(map(str, limits)), at_hand=at_hand)
+
+        try:
+            return attempt(constraints)
+        except Unresolvable as failure:
+            if not constraints:
+                raise
+            free = attempt(()).versions
+            broken = [c for c in constraints if c.name in free and not allows(c.specifier, free[c.name])]
+            named = set(re.findall(r"[a-z0-9][a-z0-9-]*", failure.details))
+            raise self._conflict(build, [c for c in broken if c.name in named] or broken, failure.details) from None
+
+    def _conflict(self, build: Build, culprits: Sequence[Constraint], details: str = "") -> Failure:
+        causes = first_few(culprit.reason for culprit in culprits)
+        return Failure("dependency-conflict", say("error.conflict", build=build.label, causes=causes), details)

@@ -1,0 +1,160 @@
+"""The first half of planning an install: where, with which Python, and which build. Needs no network."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge.builds import build_of
+from paddlemate.model.build import Build, Choice, Wish
+from paddlemate.model.environment import OLDEST_MANAGED_PYTHON, Environment, EnvironmentFacts
+from paddlemate.model.errors import BadInput, Failure
+from paddlemate.model.events import Monitor
+from paddlemate.model.install import InstallRequest, Proposal, Target
+from paddlemate.model.machine import DescribedMachine, Host, Machine
+from paddlemate.model.text import paragraphs, say
+from paddlemate.model.versions import dotted, major_minor
+from paddlemate.planning.choice import choose, keep_installed, managed_pythons, with_assumptions
+from paddlemate.planning.pythons import base_candidates, by_preference
+from paddlemate.planning.spec import parse_python, parse_requirement, parse_spec
+from paddlemate.probes import lookup
+from paddlemate.probes.environment import inspect_environment
+from paddlemate.probes.frameworks import installed_frameworks
+from paddlemate.probes.host import read_host
+from paddlemate.probes.machine_file import read_machine_file
+from paddlemate.probes.prefixes import read_prefix
+from paddlemate.probes.writability import require_changeable, require_vacant
+from paddlemate.system import folders
+from paddlemate.system.urls import hide_credentials
+from paddlemate.workflows import history, survey
+
+# Without these, pip or Paddle's own imports fail.
+_ESSENTIAL_MODULES = {"_ssl", "zlib", "_ctypes", "_bz2"}
+
+
+def propose(request: InstallRequest, monitor: Monitor, host: Host | None = None) -> Proposal:
+    wish = parse_spec(request.spec, request.device)
+    request = _validated(request)
+    from_file = read_machine_file(request.machine_file) if request.machine_file is not None else None
+    environment = _existing_environment(request)
+    monitor.begin(say("activity.machine"))
+    host = host or read_host(monitor)
+    described = _machine(host, from_file)
+    if environment:
+        target, choice = _into_existing(request, wish, inspect_environment(environment, monitor), described.machine)
+    else:
+        target, choice = _into_new(request, wish, described.machine, monitor)
+    return Proposal(
+        request=request,
+        host=host,
+        machine=described.machine,
+        target=target,
+        build=_required_build(wish, choice),
+        choice=with_assumptions(choice, described),
+    )
+
+
+def installed_build(facts: EnvironmentFacts | None, framework: str, machine: Machine) -> Build | None:
+    own = installed_frameworks(facts.own_distributions if facts else ())
+    return next((build_of(found, machine.os, machine.arch) for found in own if found.name == framework), None)
+
+
+def _validated(request: InstallRequest) -> InstallRequest:
+    if (request.env is None) == (request.new is None):
+        raise BadInput("bad-usage", say("error.env-or-new"))
+    if request.env is not None and request.conda:
+        raise BadInput("bad-usage", say("error.conda-needs-new"))
+    python = parse_python(request.python) if request.python is not None else None
+    if python and dotted(python) < OLDEST_MANAGED_PYTHON:
+        raise BadInput("python-too-old", say("error.python-too-old", python=python))
+    for url in (request.index_url, request.vendor_url):
+        if url is not None and not _is_url(url):
+            raise BadInput("bad-usage", say("error.bad-url", url=hide_credentials(url)))
+    return replace(request, python=python, extras=tuple(str(parse_requirement(text)) for text in request.extras))
+
+
+def _is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        reachable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return (reachable or parts.scheme == "file") and len(text.split()) == 1
+
+
+def _existing_environment(request: InstallRequest) -> Environment | None:
+    if request.new is None:
+        environment = survey.environment(request.env)
+        history.require_settled(Path(environment.path))
+        return environment
+    if not request.new.strip():
+        raise BadInput("bad-usage", say("error.empty-path"))
+    folder = folders.absolute(request.new)
+    if os.path.exists(folder / folders.PRIVATE_FOLDER):
+        history.require_settled(folder)
+        if (found := read_prefix(folder)) and found.ours:
+            return found
+    require_vacant(folder)
+    return None
+
+
+def _machine(host: Host, from_file: DescribedMachine | None) -> DescribedMachine:
+    here = host.machine(None)
+    if from_file is None:
+        return DescribedMachine(here)
+    there = from_file.machine
+    if (there.os, there.arch) != (here.os, here.arch):
+        raise BadInput("bad-machine-file", say("error.other-platform", there=f"{there.os} {there.arch}"))
+    # The environment has to run on both.
+    glibc = min(filter(None, (here.glibc, there.glibc)), key=dotted, default=None)
+    return replace(from_file, machine=replace(there, glibc=glibc, avx=here.avx is not False and there.avx))
+
+
+def _into_existing(
+    request: InstallRequest, wish: Wish, facts: EnvironmentFacts, machine: Machine
+) -> tuple[Target, Choice]:
+    interpreter = require_changeable(facts)
+    python = interpreter.short_version
+    if request.new and (request.python not in (None, python) or (request.conda and facts.environment.kind != "conda")):
+        raise other_request(facts.environment.path)
+    if request.python not in (None, python):
+        raise BadInput("bad-usage", say("error.other-python", has=python, wanted=request.python or ""))
+    if not interpreter.is_standard:
+        raise Failure("no-matching-wheel", say("error.unusual-python", path=facts.environment.executable))
+    fresh = choose(wish, machine, [python])
+    choice = keep_installed(wish, installed_build(facts, wish.framework, machine), fresh, machine)
+    return Target(prefix=interpreter.prefix, python=python, facts=facts), choice
+
+
+def other_request(prefix: str) -> BadInput:
+    return BadInput("folder-not-empty", say("error.ours-but-different", path=prefix))
+
+
+def _into_new(request: InstallRequest, wish: Wish, machine: Machine, monitor: Monitor) -> tuple[Target, Choice]:
+    possible = [request.python] if request.python else managed_pythons(wish.framework)
+    build = _required_build(wish, choose(wish, machine, possible))
+    default = lookup.default_environment()
+    wanted = machine.python or major_minor((default and default.python) or "")
+    pythons = by_preference([python for python in build.pythons if python in possible], wanted)
+    base = None if request.conda else _sound_base(pythons, monitor)
+    python = (base and base.python) or pythons[0]
+    target = Target(prefix=str(folders.absolute(request.new or "")), python=python, base=base)
+    return target, choose(wish, machine, [python])
+
+
+def _sound_base(pythons: list[str], monitor: Monitor) -> EnvironmentFacts | None:
+    for candidate in base_candidates(survey.environments(), pythons):
+        facts = inspect_environment(candidate, monitor)
+        found = facts.interpreter
+        if found and found.is_standard and facts.python in pythons and not _ESSENTIAL_MODULES & {*found.missing_modules}:
+            return facts
+    return None
+
+
+def _required_build(wish: Wish, choice: Choice) -> Build:
+    if choice.build is None:
+        raise Failure("no-matching-wheel", paragraphs(choice.reasons))
+    if wish.device == "gpu" and choice.build.device != "gpu":
+        raise Failure("no-gpu-build", paragraphs([say("error.no-gpu-build"), *choice.cautions[1:]]))
+    return choice.build
