@@ -46,11 +46,15 @@ def make_venv() -> List[str]:
         return [str(PYTHON), "-I", "-m", "pip"]
     # Debian's Python comes without ensurepip, but its own pip can fill a venv.
     outer_pip = [base, "-m", "pip", "--python", str(PYTHON)]
-    if succeeds([base, "-I", "-m", "venv", "--clear", "--without-pip", str(VENV)]) and succeeds([*outer_pip, "list"]):
+    if succeeds([base, "-I", "-m", "venv", "--clear", "--without-pip", str(VENV)]) and succeeds(
+        [*outer_pip, "list"]
+    ):
         return outer_pip
     stop(
-        "Could not create {}. Is the folder writable? On Debian or Ubuntu: sudo apt install python3-venv".format(VENV),
-        "无法创建 {}。请确认该文件夹可写。Debian 或 Ubuntu 请先运行：sudo apt install python3-venv".format(VENV),
+        "Could not create {}. Is it writable? On Debian or Ubuntu: sudo apt install python3-venv".format(
+            VENV
+        ),
+        "无法创建 {}。请确认可写。Debian 或 Ubuntu 请先运行：sudo apt install python3-venv".format(VENV),
     )
 
 
@@ -60,7 +64,10 @@ def set_up(extras: str = "") -> None:
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     # To standard error: standard output may be a command's JSON.
-    print("Setting PaddleMate up; this takes a minute, once. 正在准备 PaddleMate，首次启动约需一分钟。", file=sys.stderr)
+    print(
+        "Setting PaddleMate up; this takes a minute, once. 正在准备，首次启动约需一分钟。",
+        file=sys.stderr,
+    )
     pip = [str(PYTHON), "-I", "-m", "pip"]
     if not (PYTHON.exists() and succeeds([*pip, "--version"])):
         pip = make_venv()

@@ -174,7 +174,9 @@ class Check:
 
         with fluid.program_guard(main, startup), fluid.scope_guard(fluid.core.Scope()):
             inputs = {name: fluid.layers.data(name, list(values.shape[1:])) for name, values in feed.items()}
-            convolved = fluid.layers.conv2d(inputs["image"], 4, 3, param_attr=holding("k", kernel), bias_attr=False)
+            convolved = fluid.layers.conv2d(
+                inputs["image"], 4, 3, param_attr=holding("k", kernel), bias_attr=False
+            )
             product = fluid.layers.fc(inputs["x"], w.shape[1], param_attr=holding("w", w), bias_attr=False)
             loss = fluid.layers.mean(fluid.layers.square(product - inputs["y"]))
             fluid.optimizer.SGD(LEARNING_RATE).minimize(loss)
@@ -233,7 +235,9 @@ def main() -> None:
             report(stage=stage, outcome="not-checked")
         except Exception as error:
             traceback.print_exc()
-            text = str(error) if isinstance(error, CheckFailed) else "{}: {}".format(type(error).__name__, error)
+            text = (
+                str(error) if isinstance(error, CheckFailed) else "{}: {}".format(type(error).__name__, error)
+            )
             report(stage=stage, outcome="failed", error=text.strip())
             return
         else:

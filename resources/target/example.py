@@ -35,4 +35,8 @@ def train_with_paddle_1() -> Iterator[Tuple[Any, Any, Any]]:
 steps = train_with_paddle_1() if paddle.__version__.startswith("1.") else train()
 for step, (loss, slope, offset) in zip(range(121), steps):
     if step % 30 == 0:
-        print("{:>4}   loss {:.5f}   y = {:.2f}x + {:.2f}".format(step, loss.item(), slope.item(), offset.item()))
+        print(
+            "{:>4}   loss {:.5f}   y = {:.2f}x + {:.2f}".format(
+                step, loss.item(), slope.item(), offset.item()
+            )
+        )

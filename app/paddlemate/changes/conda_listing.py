@@ -26,7 +26,9 @@ class ListWithConda(Struct, frozen=True, tag="list-with-conda"):
         path = Path(os.path.realpath(self.file))
         content, line = _content(path), os.fsencode(self.prefix)
         if line in content.splitlines():
-            rest = b"".join(entry for entry in content.splitlines(keepends=True) if entry.rstrip(b"\r\n") != line)
+            rest = b"".join(
+                entry for entry in content.splitlines(keepends=True) if entry.rstrip(b"\r\n") != line
+            )
             if not self.ended_in_newline and content.endswith(self._addition):
                 rest = rest.removesuffix(b"\n")
             if rest or self.file_existed:

@@ -11,7 +11,9 @@ from paddlemate.model.text import say
 from paddlemate.system import files, layout
 
 
-def files_to_remove(leaving: Sequence[Distribution], installed: Sequence[Distribution], prefix: Path) -> set[str]:
+def files_to_remove(
+    leaving: Sequence[Distribution], installed: Sequence[Distribution], prefix: Path
+) -> set[str]:
     """Keeps a file that a remaining package also owns."""
     doomed: set[str] = set()
     for distribution in leaving:
@@ -20,7 +22,9 @@ def files_to_remove(leaving: Sequence[Distribution], installed: Sequence[Distrib
             if not (Path(folder).is_relative_to(prefix) and files.is_inside(folder, prefix)):
                 raise Failure("unsafe-path", say("error.outside-environment", path=folder))
             # Links to CUDA libraries would point a different build at the wrong version.
-            links = filter(layout.CUDA_LIBRARY_NAME.fullmatch, files.names_in(folder) if folder.endswith("libs") else ())
+            links = filter(
+                layout.CUDA_LIBRARY_NAME.fullmatch, files.names_in(folder) if folder.endswith("libs") else ()
+            )
             doomed.update(path for name in links if os.path.islink(path := os.path.join(folder, name)))
         doomed |= owned
         doomed.update(files.files_below(distribution.metadata_path))

@@ -87,7 +87,9 @@ def plan_swap(root: Path, staging: Path, backup: Path, obsolete: Iterable[str]) 
     leaving |= placed.keys()
     leaving |= {folder for folder in wanted_folders if os.path.isfile(root / folder)}
     leaving = {path for path in leaving if os.path.islink(root / path) or os.path.isfile(root / path)}
-    leaving |= {os.path.relpath(path, root) for path in bytecode.compiled_from(str(root / p) for p in leaving)}
+    leaving |= {
+        os.path.relpath(path, root) for path in bytecode.compiled_from(str(root / p) for p in leaving)
+    }
 
     for folder in _parents(leaving) | wanted_folders:
         if not files.is_inside(root / folder, root):

@@ -93,6 +93,8 @@ def transaction(
             undo(work.change, ChangeState.ROLLED_BACK)
         except (OSError, Failure) as second:
             cause, obstacle = as_failure(error), as_failure(second)
-            message = say("error.rollback-failed", cause=cause.message, obstacle=obstacle.message, path=str(prefix))
+            message = say(
+                "error.rollback-failed", cause=cause.message, obstacle=obstacle.message, path=str(prefix)
+            )
             raise Interrupted(cause.id, message, cause.details) from error
         raise

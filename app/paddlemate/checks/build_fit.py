@@ -24,7 +24,9 @@ def build_against_machine(snapshot: Snapshot) -> Iterator[Finding]:
             yield Finding("glibc-too-old", snapshot.severity_of_prediction, (evidence,))
         # A build for processors without AVX has the same name and version, so only a run can tell.
         if build.avx == "required" and machine.avx is False and dotted(build.release) >= (2, 5):
-            yield Finding("cpu-lacks-avx", snapshot.severity_of_prediction, (say("evidence.avx", build=name),))
+            yield Finding(
+                "cpu-lacks-avx", snapshot.severity_of_prediction, (say("evidence.avx", build=name),)
+            )
 
 
 def gpu_build_against_cards(snapshot: Snapshot) -> Iterator[Finding]:
@@ -41,7 +43,9 @@ def gpu_build_against_cards(snapshot: Snapshot) -> Iterator[Finding]:
         misses = tuple(
             say("evidence.architecture", build=name, card=card.label, capability=card.compute_capability)
             for card in cards
-            if architectures and card.compute_capability and not nvidia.runs_on(architectures, card.compute_capability)
+            if architectures
+            and card.compute_capability
+            and not nvidia.runs_on(architectures, card.compute_capability)
         )
         if misses:
             severity = snapshot.severity_of_prediction if certain else Severity.WARNING
@@ -66,7 +70,9 @@ def unused_gpu(snapshot: Snapshot) -> Iterator[Finding]:
                 say("evidence.cpu-build", build=f"{framework.package} {framework.version}"),
                 *(say("evidence.card", card=card.label) for card in cards),
             )
-            yield Finding("cpu-build-installed", Severity.ERROR if snapshot.needs_gpu else Severity.WARNING, evidence)
+            yield Finding(
+                "cpu-build-installed", Severity.ERROR if snapshot.needs_gpu else Severity.WARNING, evidence
+            )
 
 
 def known_defects(snapshot: Snapshot) -> Iterator[Finding]:

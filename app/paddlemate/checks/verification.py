@@ -15,11 +15,15 @@ def observed(snapshot: Snapshot, predicted: Sequence[Finding]) -> Iterator[Findi
         return
     for run in verification.runs:
         if run.outcome is Outcome.NOT_CHECKED:
-            yield Finding("gpu-not-checked", Severity.INFO if verification.ok else Severity.WARNING, _evidence(run))
+            yield Finding(
+                "gpu-not-checked", Severity.INFO if verification.ok else Severity.WARNING, _evidence(run)
+            )
         elif run.outcome is Outcome.FAILED:
             yield from _failure(run, explained=has_error(predicted))
     if verification.nccl and verification.nccl.outcome is Outcome.FAILED:
-        yield Finding("nccl-failed", Severity.WARNING, _evidence(verification.nccl), details=verification.nccl.output)
+        yield Finding(
+            "nccl-failed", Severity.WARNING, _evidence(verification.nccl), details=verification.nccl.output
+        )
     if snapshot.for_another_machine:
         yield Finding("gpu-unverified", Severity.WARNING, (say("evidence.other-machine"),))
 
@@ -33,7 +37,9 @@ def _failure(run: Run, explained: bool) -> Iterator[Finding]:
         yield Finding(id, Severity.ERROR, (evidence,), details=run.output)
     elif run.fell_back:
         if not explained:
-            yield Finding("gpu-not-visible", Severity.ERROR, _evidence(run), say("next.read-output"), details=run.output)
+            yield Finding(
+                "gpu-not-visible", Severity.ERROR, _evidence(run), say("next.read-output"), details=run.output
+            )
     else:
         advice = say("next.causes-above") if explained else None
         yield Finding("verification-failed", Severity.ERROR, _evidence(run), advice, details=run.output)

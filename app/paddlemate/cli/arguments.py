@@ -66,7 +66,9 @@ def parse(arguments: list[str], t: Translator) -> argparse.Namespace:
     place.add_argument("--new", metavar="DIR", help=t("help.new"))
     install.add_argument("--python", metavar="X.Y", help=t("help.python"))
     install.add_argument("--conda", action="store_true", help=t("help.conda"))
-    install.add_argument("--with", dest="extras", action="append", default=[], metavar="PKG", help=t("help.with"))
+    install.add_argument(
+        "--with", dest="extras", action="append", default=[], metavar="PKG", help=t("help.with")
+    )
     install.add_argument("--index-url", metavar="URL", help=t("help.index-url"))
     install.add_argument("--vendor-url", metavar="URL", help=t("help.vendor-url"))
     install.add_argument("--machine", metavar="FILE", help=t("help.install-machine"))

@@ -47,7 +47,9 @@ class Console:
         finally:
             self._stream = usual
 
-    def line(self, text: str | Message = "", *, indent: int = 0, status: str | None = None, bold: bool = False) -> None:
+    def line(
+        self, text: str | Message = "", *, indent: int = 0, status: str | None = None, bold: bool = False
+    ) -> None:
         if self._stream is None:
             return
         self._progress.clear()
@@ -98,7 +100,11 @@ class Console:
             raise ConsentMissing("consent-refused", say("error.consent-refused"))
 
     def fail(self, failure: Failure) -> None:
-        self.fields["error"] = {"id": failure.id, "message": self.t.render(failure.message), "details": failure.details}
+        self.fields["error"] = {
+            "id": failure.id,
+            "message": self.t.render(failure.message),
+            "details": failure.details,
+        }
         if not self._as_json:
             self._stream = sys.stderr
             with contextlib.suppress(OSError):
@@ -120,7 +126,9 @@ class Console:
 
     def _mark(self, status: str) -> str:
         symbol, plain, colour = _MARKS[status]
-        return self._styled(symbol if "utf" in getattr(self._stream, "encoding", "").lower() else plain, colour)
+        return self._styled(
+            symbol if "utf" in getattr(self._stream, "encoding", "").lower() else plain, colour
+        )
 
     def _styled(self, text: str, code: str) -> str:
         coloured = self._stream and self._stream.isatty() and not os.environ.get("NO_COLOR")

@@ -59,7 +59,10 @@ def install(options: Namespace, console: Console) -> int:
 
 
 def _show(plan: InstallPlan, console: Console) -> None:
-    console.fields["environment"] = {"path": plan.proposal.target.prefix, "python": plan.proposal.target.python}
+    console.fields["environment"] = {
+        "path": plan.proposal.target.prefix,
+        "python": plan.proposal.target.python,
+    }
     console.fields["download_bytes"] = plan.download_size
     console.fields["disk"] = msgspec.to_builtins(plan.disk)
     if plan.steps:

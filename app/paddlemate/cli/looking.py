@@ -20,7 +20,9 @@ def envs(options: Namespace, console: Console) -> int:
         return 0
     t = console.t
     header = ["", t("column.kind"), "Python", t("column.frameworks"), t("column.path")]
-    rows = [["*" * e.active, e.kind, e.python or "?", summaries.installed_frameworks(e), e.path] for e in found]
+    rows = [
+        ["*" * e.active, e.kind, e.python or "?", summaries.installed_frameworks(e), e.path] for e in found
+    ]
     console.table([header, *rows])
     return 0
 
@@ -39,7 +41,9 @@ def doctor(options: Namespace, console: Console) -> int:
     code = reports.diagnosis(found, console)
     if not found.findings:
         console.line()
-        console.line(say("cli.no-findings" if snapshot.verification else "cli.no-findings-unrun"), status="ok")
+        console.line(
+            say("cli.no-findings" if snapshot.verification else "cli.no-findings-unrun"), status="ok"
+        )
     return code
 
 
@@ -57,7 +61,9 @@ def recommend(options: Namespace, console: Console) -> int:
 
 
 def verify(options: Namespace, console: Console) -> int:
-    found = diagnose.verify(options.env, console.monitor, device=options.device, gpu=options.gpu, nccl=options.nccl)
+    found = diagnose.verify(
+        options.env, console.monitor, device=options.device, gpu=options.gpu, nccl=options.nccl
+    )
     code = reports.diagnosis(found, console)
     verification = found.snapshot.verification
     return code if verification and verification.ok else 1

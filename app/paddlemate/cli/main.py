@@ -32,7 +32,9 @@ def run(argv: list[str], open_wizard: Callable[[str], int]) -> int:
                 raise BadInput("bad-usage", say("error.json-needs-command"))
             return open_wizard(console.t.language)
         _cancel_on_signals(console)
-        code: int = getattr(importlib.import_module(_MODULE_OF[options.command]), options.command)(options, console)
+        code: int = getattr(importlib.import_module(_MODULE_OF[options.command]), options.command)(
+            options, console
+        )
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
@@ -56,5 +58,7 @@ def _cancel_on_signals(console: Console) -> None:
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         # Under nohup, a hang-up is meant to be ignored.
-        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN):
+        if hasattr(signal, name) and (
+            name != "SIGHUP" or signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN
+        ):
             signal.signal(getattr(signal, name), cancel)

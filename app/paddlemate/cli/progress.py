@@ -28,7 +28,9 @@ class ProgressLine:
                 text = f"[{'#' * (_BAR_WIDTH * progress.done // progress.total):<{_BAR_WIDTH}}] {amount}"
             self._write(f"\r\x1b[K{text}")
             self._drawn = True
-        elif progress.activity != self._activity or time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+        elif (
+            progress.activity != self._activity or time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES
+        ):
             self._write(f"{text} {amount}".rstrip() + "\n")
             self._last_line = time.monotonic()
         self._activity = progress.activity

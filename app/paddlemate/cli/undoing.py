@@ -28,7 +28,13 @@ def history(options: Namespace, console: Console) -> int:
     console.fields["problems"] = [t.render(problem) for problem in found.problems]
     header = [t(f"column.{name}") for name in ("time", "state", "backup", "change", "path")]
     rows = [
-        [e.change.local_time, t(f"state.{e.change.state}"), size_text(e.backup_size), t.render(e.change.summary), e.change.prefix]
+        [
+            e.change.local_time,
+            t(f"state.{e.change.state}"),
+            size_text(e.backup_size),
+            t.render(e.change.summary),
+            e.change.prefix,
+        ]
         for e in found.entries
     ]
     if rows:

@@ -17,7 +17,9 @@ class HistoryFlow:
         window = self._window
 
         def listed(found: history.History) -> None:
-            window.show_page(lambda: history_page(window.t, found, just_undone, self._go_home, self.plan_undo))
+            window.show_page(
+                lambda: history_page(window.t, found, just_undone, self._go_home, self.plan_undo)
+            )
 
         window.work(window.t("gui.history.title"), lambda _: history.history(), listed, self._failed)
 
@@ -28,7 +30,9 @@ class HistoryFlow:
             if plan.change is None:
                 self.list_changes()
             else:
-                window.show_page(lambda: undo_page(window.t, plan, self.list_changes, lambda: self._undo(plan)))
+                window.show_page(
+                    lambda: undo_page(window.t, plan, self.list_changes, lambda: self._undo(plan))
+                )
 
         window.work(window.t("gui.history.title"), lambda _: history.plan_undo(prefix), planned, self._failed)
 
@@ -41,4 +45,6 @@ class HistoryFlow:
         )
 
     def _failed(self, failure: Failure) -> None:
-        self._window.show_page(lambda: failure_page(self._window.t, failure, self._go_home, self.list_changes))
+        self._window.show_page(
+            lambda: failure_page(self._window.t, failure, self._go_home, self.list_changes)
+        )

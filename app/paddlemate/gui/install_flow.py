@@ -49,7 +49,9 @@ class InstallFlow:
     def _show_machine(self) -> None:
         window = self._window
         window.show_page(
-            lambda: machine_page(window.t, self._machine, self._go_home, self.check_machine, self._show_choices),
+            lambda: machine_page(
+                window.t, self._machine, self._go_home, self.check_machine, self._show_choices
+            ),
             _at("machine"),
         )
 
@@ -58,7 +60,9 @@ class InstallFlow:
             self._request = request
 
         self._window.show_page(
-            lambda: ChoicesPage(self._window, self._options, self._request, remember, self._show_machine, self._plan),
+            lambda: ChoicesPage(
+                self._window, self._options, self._request, remember, self._show_machine, self._plan
+            ),
             _at("choices"),
         )
 
@@ -66,15 +70,26 @@ class InstallFlow:
         window = self._window
 
         def planned(plan: InstallPlan) -> None:
-            window.show_page(lambda: review_page(window.t, plan, self._show_choices, lambda: self._apply(plan)), _at("review"))
+            window.show_page(
+                lambda: review_page(window.t, plan, self._show_choices, lambda: self._apply(plan)),
+                _at("review"),
+            )
 
         def failed(failure: Failure) -> None:
             if failure.id == "dependency-conflict":
-                self._show_failure(failure, "review", self._show_choices, self._use_new_environment, "gui.use-new")
+                self._show_failure(
+                    failure, "review", self._show_choices, self._use_new_environment, "gui.use-new"
+                )
             else:
                 self._show_failure(failure, "review", self._show_choices, lambda: self._plan(proposal))
 
-        window.work(window.t("gui.review.planning"), lambda m: install.plan(proposal, m), planned, failed, _at("review"))
+        window.work(
+            window.t("gui.review.planning"),
+            lambda m: install.plan(proposal, m),
+            planned,
+            failed,
+            _at("review"),
+        )
 
     def _use_new_environment(self) -> None:
         self._request = replace(self._request, env=None, new=self._options.suggested_folder)
@@ -83,12 +98,16 @@ class InstallFlow:
     def _apply(self, plan: InstallPlan) -> None:
         def failed(failure: Failure) -> None:
             if not isinstance(failure, Interrupted):
-                failure = Failure(failure.id, paragraphs([failure.message, say("gui.nothing-changed")]), failure.details)
+                failure = Failure(
+                    failure.id, paragraphs([failure.message, say("gui.nothing-changed")]), failure.details
+                )
             # Through the choices, so that a second try is planned against the environment as it is then.
             self._show_failure(failure, "install", self._go_home, self._show_choices)
 
         title = self._window.t("gui.install.title")
-        self._window.work(title, lambda m: install.apply(plan, m), lambda _: self._prove(plan), failed, _at("install"))
+        self._window.work(
+            title, lambda m: install.apply(plan, m), lambda _: self._prove(plan), failed, _at("install")
+        )
 
     def _prove(self, plan: InstallPlan, *, nccl: bool = False) -> None:
         window, prefix = self._window, plan.proposal.target.prefix
@@ -107,13 +126,19 @@ class InstallFlow:
             window.show_page(lambda: ResultPage(window, diagnosis, actions), _at("result"))
 
         def failed(failure: Failure) -> None:
-            failure = Failure(failure.id, paragraphs([failure.message, say("gui.not-verified")]), failure.details)
+            failure = Failure(
+                failure.id, paragraphs([failure.message, say("gui.not-verified")]), failure.details
+            )
             self._show_failure(failure, "install", self._go_home, lambda: self._prove(plan))
 
         window.work(window.t("gui.install.verifying"), prove, proved, failed, _at("install"))
 
-    def _show_failure(self, failure: Failure, step: str, back: Action, retry: Action, label: str = "gui.retry") -> None:
+    def _show_failure(
+        self, failure: Failure, step: str, back: Action, retry: Action, label: str = "gui.retry"
+    ) -> None:
         if isinstance(failure, Cancelled):
             back()
         else:
-            self._window.show_page(lambda: failure_page(self._window.t, failure, back, retry, label), _at(step))
+            self._window.show_page(
+                lambda: failure_page(self._window.t, failure, back, retry, label), _at(step)
+            )

@@ -17,7 +17,11 @@ class Job(QObject):
     _ended = Signal(object, object)
 
     def __init__(
-        self, parent: QObject, work: Callable[[Monitor], Any], done: Callable[[Any], None], failed: Callable[[Failure], None]
+        self,
+        parent: QObject,
+        work: Callable[[Monitor], Any],
+        done: Callable[[Any], None],
+        failed: Callable[[Failure], None],
     ) -> None:
         super().__init__(parent)
         self.monitor = Monitor(self._report)
@@ -37,10 +41,11 @@ class Job(QObject):
 
     def _run(self) -> None:
         try:
-            outcome = self._work(self.monitor), None
+            result = self._work(self.monitor)
         except Exception as error:
-            outcome = None, as_failure(error)
-        self._ended.emit(*outcome)
+            self._ended.emit(None, as_failure(error))
+        else:
+            self._ended.emit(result, None)
 
     def _deliver(self, result: object, failure: Failure | None) -> None:
         if failure:

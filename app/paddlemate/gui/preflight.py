@@ -17,7 +17,9 @@ def require_display() -> None:
         return
     chosen = os.environ.get("QT_QPA_PLATFORM", "").replace(";", ":").partition(":")[0]
     displays = {"wayland": "WAYLAND_DISPLAY", "xcb": "DISPLAY"}
-    platforms = [chosen] if chosen else [name for name, variable in displays.items() if os.environ.get(variable)]
+    platforms = (
+        [chosen] if chosen else [name for name, variable in displays.items() if os.environ.get(variable)]
+    )
     if not platforms:
         raise BadInput("no-display", say("error.no-display"))
     spec = importlib.util.find_spec("PySide6")
@@ -25,7 +27,10 @@ def require_display() -> None:
         raise Failure("qt-missing", say("error.no-qt"))
     qt = Path(spec.origin).parent / "Qt"
     needs = [
-        [qt / "lib/libQt6Widgets.so.6", *(qt / "plugins/platforms").glob(_PLUGIN_OF.get(name, f"libq{name}.so"))]
+        [
+            qt / "lib/libQt6Widgets.so.6",
+            *(qt / "plugins/platforms").glob(_PLUGIN_OF.get(name, f"libq{name}.so")),
+        ]
         for name in platforms
     ]
     # Qt falls back from Wayland to X11 by itself, so one platform that loads is enough.

@@ -10,7 +10,13 @@ from paddlemate.i18n import Translator
 
 class Sidebar(QFrame):
     def __init__(
-        self, t: Translator, steps: Sequence[str], current: int, history: Action, switch_language: Action, busy: bool
+        self,
+        t: Translator,
+        steps: Sequence[str],
+        current: int,
+        history: Action,
+        switch_language: Action,
+        busy: bool,
     ) -> None:
         super().__init__()
         self.setObjectName("sidebar")
@@ -18,7 +24,9 @@ class Sidebar(QFrame):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(16, 26, 16, 16)
         layout.setSpacing(4)
-        brand = widgets.beside(widgets.picture("paddlemate", 36), widgets.label("PaddleMate", "brand", wrap=False))
+        brand = widgets.beside(
+            widgets.picture("paddlemate", 36), widgets.label("PaddleMate", "brand", wrap=False)
+        )
         brand.setContentsMargins(8, 0, 0, 22)
         layout.addWidget(brand)
         for number, step in enumerate(steps):

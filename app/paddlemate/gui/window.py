@@ -52,7 +52,9 @@ class Window(QMainWindow):
         layout = QHBoxLayout(content)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(Sidebar(self.t, *place, lambda: self._open_history(self), self._switch_language, busy))
+        layout.addWidget(
+            Sidebar(self.t, *place, lambda: self._open_history(self), self._switch_language, busy)
+        )
         layout.addWidget(page)
         self.setCentralWidget(content)
         (page.primary or page).setFocus()
@@ -73,14 +75,20 @@ class Window(QMainWindow):
         job.start()
 
     def background(
-        self, owner: QWidget, work: Callable[[Monitor], T], done: Callable[[T], None], failed: Callable[[Failure], None]
+        self,
+        owner: QWidget,
+        work: Callable[[Monitor], T],
+        done: Callable[[T], None],
+        failed: Callable[[Failure], None],
     ) -> Job:
-        """Runs `work` for a page that stays usable. Once it is cancelled or the page is gone, nothing is reported."""
+        """Runs `work` for a page that stays usable. After a cancel, or with the page gone, it is silent."""
 
         def wanted() -> bool:
             return not job.cancelling and self.page is owner
 
-        job = self._job(work, lambda value: done(value) if wanted() else None, lambda f: failed(f) if wanted() else None)
+        job = self._job(
+            work, lambda value: done(value) if wanted() else None, lambda f: failed(f) if wanted() else None
+        )
         job.start()
         return job
 
@@ -93,13 +101,20 @@ class Window(QMainWindow):
             self.page.show_cancelling()
         event.setAccepted(not self._jobs)
 
-    def _job(self, work: Callable[[Monitor], T], done: Callable[[T], None], failed: Callable[[Failure], None]) -> Job:
+    def _job(
+        self, work: Callable[[Monitor], T], done: Callable[[T], None], failed: Callable[[Failure], None]
+    ) -> Job:
         def ended(callback: Action) -> None:
             self._jobs.discard(job)
             job.deleteLater()
             (self.close if self._closing else callback)()
 
-        job = Job(self, work, lambda value: ended(lambda: done(value)), lambda failure: ended(lambda: failed(failure)))
+        job = Job(
+            self,
+            work,
+            lambda value: ended(lambda: done(value)),
+            lambda failure: ended(lambda: failed(failure)),
+        )
         self._jobs.add(job)
         return job
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from paddlemate.knowledge.frameworks import frameworks
 from paddlemate.model.environment import Environment, EnvironmentFacts
 from paddlemate.model.events import Progress
 from paddlemate.model.install import InstallPlan, Target
@@ -30,7 +29,9 @@ def host_rows(host: Host) -> Iterator[Row]:
     system += ["WSL"] if host.wsl else []
     system += [say("host.container", kind=host.container)] if host.container else []
     yield Row("ok", say("host.system"), tuple(system))
-    status, avx = {True: ("ok", "host.avx"), False: ("warning", "host.no-avx"), None: ("unknown", "unknown")}[host.avx]
+    status, avx = {True: ("ok", "host.avx"), False: ("warning", "host.no-avx"), None: ("unknown", "unknown")}[
+        host.avx
+    ]
     yield Row(status, say("host.processor"), (host.arch, say(avx)) if "86" in host.arch else host.arch)
     yield Row("ok" if host.memory_mib else "unknown", say("host.memory"), _mebibytes(host.memory_mib))
     low = host.free_disk_mib is None or host.free_disk_mib < _LOW_DISK_MIB
@@ -56,14 +57,18 @@ def environment_rows(facts: EnvironmentFacts) -> Iterator[Row]:
     environment = facts.environment
     yield Row("info", say("environment.folder"), (environment.path, environment.kind))
     version = facts.interpreter.version if facts.interpreter else environment.python
-    yield Row("error" if facts.start_problem else "ok" if facts.interpreter else "unknown", "Python", version or say("unknown"))
+    yield Row(
+        "error" if facts.start_problem else "ok" if facts.interpreter else "unknown",
+        "Python",
+        version or say("unknown"),
+    )
     for framework in facts.frameworks:
         build = say("environment.gpu-build" if framework.device == "gpu" else "environment.cpu-build")
         cuda = [f"CUDA {framework.cuda}"] if framework.cuda else []
-        yield Row("info", frameworks()[framework.name].title, (framework.version, build, *cuda))
+        yield Row("info", say(f"framework.{framework.name}"), (framework.version, build, *cuda))
     for name, version in environment.frameworks.items():
         if not facts.framework(name):
-            yield Row("info", frameworks()[name].title, (version, say("environment.not-checked")))
+            yield Row("info", say(f"framework.{name}"), (version, say("environment.not-checked")))
 
 
 def installed_frameworks(environment: Environment) -> str:
@@ -95,7 +100,9 @@ def verification_rows(verification: Verification) -> Iterator[Row]:
             yield _verdict(run, run.card or "GPU")
         if len(verification.runs) == 1 or run.outcome is Outcome.FAILED:
             for stage in run.stages:
-                key = f"proved.{stage.name}" if stage.outcome is Outcome.PASSED else f"outcome.{stage.outcome}"
+                key = (
+                    f"proved.{stage.name}" if stage.outcome is Outcome.PASSED else f"outcome.{stage.outcome}"
+                )
                 yield Row(_STATUS_OF[stage.outcome], say(f"stage.{stage.name}"), say(key))
         if run.fell_back:
             yield Row("error", say("verified.device"), say("run.fell-back"))
@@ -104,7 +111,9 @@ def verification_rows(verification: Verification) -> Iterator[Row]:
 
 
 def verdict(verification: Verification) -> Message:
-    name = f"{frameworks()[verification.framework].title} {verification.version or ''}".strip()
+    name = say(f"framework.{verification.framework}")
+    if verification.version:
+        name = say("framework.release", name=name, version=verification.version)
     return say(f"verified.{verification.outcome}", framework=name, device=(verification.device or "").upper())
 
 
@@ -113,7 +122,9 @@ def transfer(progress: Progress) -> Message:
     left = progress.seconds_left
     if left is None:
         return say("progress.bytes", done=done, total=total)
-    time = say("progress.minutes", count=round(left / 60)) if left >= 90 else say("progress.seconds", count=left)
+    time = (
+        say("progress.minutes", count=round(left / 60)) if left >= 90 else say("progress.seconds", count=left)
+    )
     speed = size_text(int(progress.bytes_per_second or 0))
     return say("progress.full", done=done, total=total, speed=speed, left=time)
 

@@ -103,7 +103,9 @@ def _expand(framework: str, line: _Line) -> Iterator[Build]:
                     glibc=line.glibc if os == "linux" else None,
                     avx=variant.avx,
                     source=Source(
-                        source.kind, source.path.format(os=os, release=release), source.base or table.vendor_url
+                        source.kind,
+                        source.path.format(os=os, release=release),
+                        source.base or table.vendor_url,
                     ),
                     requires=line.requires,
                     declares_cuda=line.declares_cuda,

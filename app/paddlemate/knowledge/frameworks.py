@@ -6,7 +6,6 @@ from paddlemate.knowledge.tables import Row, load
 
 
 class Framework(Row, frozen=True):
-    title: str
     module: str
     packages: tuple[str, ...]
     aliases: tuple[str, ...] = ()

@@ -47,7 +47,9 @@ class Interpreter(Struct, frozen=True, kw_only=True):
     @property
     def is_standard(self) -> bool:
         """64-bit CPython, neither free-threaded nor a debug build: all that Paddle has wheels for."""
-        return self.implementation == "cpython" and self.bits == 64 and not self.abi.endswith(("t", "d", "dm"))
+        return (
+            self.implementation == "cpython" and self.bits == 64 and not self.abi.endswith(("t", "d", "dm"))
+        )
 
     @property
     def short_version(self) -> str:

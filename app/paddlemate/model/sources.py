@@ -14,4 +14,6 @@ class Sources(Struct, frozen=True, kw_only=True):
 
     @property
     def urls(self) -> list[str]:
-        return [url for url in (self.index_url, self.vendor_url, *self.extra_index_urls, *self.find_links) if url]
+        return [
+            url for url in (self.index_url, self.vendor_url, *self.extra_index_urls, *self.find_links) if url
+        ]

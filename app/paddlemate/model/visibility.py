@@ -18,7 +18,9 @@ def visible_cards(cards: Sequence[Card], setting: str | None) -> list[Card]:
         if re.fullmatch(r"[0-9]{1,4}", entry):
             named = list(cards[int(entry) : int(entry) + 1])
         else:
-            named = [card for card in cards if entry.startswith("GPU-") and (card.uuid or "").startswith(entry)]
+            named = [
+                card for card in cards if entry.startswith("GPU-") and (card.uuid or "").startswith(entry)
+            ]
         if len(named) != 1 or named[0] in visible:
             break
         visible += named

@@ -57,7 +57,10 @@ def link(artifacts: Sequence[Artifact], prefix: Path, scratch: Path, monitor: Mo
     # conda knows an environment by this file, and keeps the Python that it names when solving.
     history = [
         time.strftime("==> %Y-%m-%d %H:%M:%S <=="),
-        *(f"+{CHANNEL}::{artifact.filename.removesuffix('.conda').removesuffix('.tar.bz2')}" for artifact in artifacts),
+        *(
+            f"+{CHANNEL}::{artifact.filename.removesuffix('.conda').removesuffix('.tar.bz2')}"
+            for artifact in artifacts
+        ),
         f"# update specs: ['python={major_minor(python)}', 'pip']",
     ]
     (prefix / "conda-meta/history").write_text("\n".join(history) + "\n", "utf-8")

@@ -16,7 +16,9 @@ from paddlemate.system import files, layout
 _DRIVER_FOLDERS = ("/usr/lib/wsl/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64")
 
 
-def stage_cuda_libraries(plan: CudaLibraries, prefix: Path, staging: Path, scratch: Path, monitor: Monitor) -> None:
+def stage_cuda_libraries(
+    plan: CudaLibraries, prefix: Path, staging: Path, scratch: Path, monitor: Monitor
+) -> None:
     store = staging / os.path.relpath(plan.store, prefix)
     for artifact in plan.downloads:
         monitor.begin(say("activity.unpack-one", package=artifact.name))
@@ -25,7 +27,10 @@ def stage_cuda_libraries(plan: CudaLibraries, prefix: Path, staging: Path, scrat
             _take_from_wheel(artifact, store, monitor)
         else:
             _take_from_conda(artifact, store, scratch / artifact.name, monitor)
-    fresh = [os.path.join(plan.store, name) for name in filter(layout.CUDA_LIBRARY_NAME.fullmatch, files.names_in(store))]
+    fresh = [
+        os.path.join(plan.store, name)
+        for name in filter(layout.CUDA_LIBRARY_NAME.fullmatch, files.names_in(store))
+    ]
     links = {
         name: os.path.relpath(library, plan.link_folder)
         for name, library in layout.link_names([*fresh, *plan.present]).items()

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
+from functools import partial
 from pathlib import Path
 
 import filelock
@@ -42,9 +43,9 @@ def with_sizes(artifacts: Sequence[Artifact], client: Client, monitor: Monitor) 
         return replace(artifact, size=int(size) if size.isdigit() else None)
 
     unsized = [artifact for artifact in artifacts if artifact.size is None]
-    found = {}
+    found: dict[Artifact, Artifact] = {}
     for start in range(0, len(unsized), 8):
-        asked = {a: tasks.start(lambda a=a: measured(a)) for a in unsized[start : start + 8]}  # type: ignore[misc]
+        asked = {a: tasks.start(partial(measured, a)) for a in unsized[start : start + 8]}
         found |= {artifact: tasks.result(future, monitor) for artifact, future in asked.items()}
     return tuple(found.get(artifact, artifact) for artifact in artifacts)
 
@@ -53,7 +54,10 @@ def download(artifacts: Sequence[Artifact], client: Client, monitor: Monitor) ->
     stop = Monitor()
     transfers = [_Transfer(artifact, client, stop) for artifact in artifacts]
     waiting: queue.SimpleQueue[_Transfer | None] = queue.SimpleQueue()
-    for entry in [*sorted(transfers, key=lambda transfer: -(transfer.artifact.size or 0)), *[None] * _AT_ONCE]:
+    for entry in [
+        *sorted(transfers, key=lambda transfer: -(transfer.artifact.size or 0)),
+        *[None] * _AT_ONCE,
+    ]:
         waiting.put(entry)
 
     def work() -> None:

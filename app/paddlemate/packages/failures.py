@@ -16,7 +16,10 @@ _CAUSES = (
     ("disk-full", r"No space left|quota exceeded"),
     ("tls-certificate", r"invalid peer certificate|certificate verify failed|UnknownIssuer"),
     ("unresolvable", r"No solution found|Cannot solve the request"),
-    ("network-failure", r"Failed to (fetch|download)|error sending request|dns error|tcp connect|HTTP status"),
+    (
+        "network-failure",
+        r"Failed to (fetch|download)|error sending request|dns error|tcp connect|HTTP status",
+    ),
     ("permission-denied", r"Permission denied|Read-only file system"),
 )
 

@@ -66,7 +66,8 @@ class Resolver(Struct, frozen=True):
         wanted = [
             package
             for package in packages
-            if package["name"] not in usable or Version(package["version"]) != Version(usable[package["name"]].version)
+            if package["name"] not in usable
+            or Version(package["version"]) != Version(usable[package["name"]].version)
         ]
         versions = {package["name"]: package["version"] for package in packages}
         return Resolution(versions, tuple(_artifact(package, tags, scratch) for package in wanted))
@@ -74,12 +75,21 @@ class Resolver(Struct, frozen=True):
     def _compile(self, scratch: Path, with_dependencies: bool) -> None:
         sources = self.sources
         arguments = [
-            *("pip", "compile", "requirements.in", "--constraints=constraints.in", "--output-file=pylock.toml"),
+            *(
+                "pip",
+                "compile",
+                "requirements.in",
+                "--constraints=constraints.in",
+                "--output-file=pylock.toml",
+            ),
             *(f"--directory={scratch}", f"--python={sys.executable}", f"--python-version={self.python}"),
             # Building a source package would run its code before the user has agreed to anything.
             "--only-binary=:all:",
             "--index-strategy=unsafe-best-match",  # as pip does
-            *(f"--constraints={Path(name).as_uri() if ' ' in name else name}" for name in sources.constraint_files),
+            *(
+                f"--constraints={Path(name).as_uri() if ' ' in name else name}"
+                for name in sources.constraint_files
+            ),
             *(["--no-index"] if sources.no_index else []),
             *([] if with_dependencies else ["--no-deps"]),
         ]
@@ -112,7 +122,7 @@ def _is_version(text: str) -> bool:
 def _preferences(distributions: Sequence[Distribution]) -> str:
     """uv keeps the versions that its output file already names, where it can."""
     entries = (
-        f"[[packages]]\nname = {json.dumps(found.name)}\nversion = {json.dumps(str(Version(found.version)))}\n"
+        f'[[packages]]\nname = {json.dumps(found.name)}\nversion = "{Version(found.version)}"\n'
         for found in distributions
     )
     return 'lock-version = "1.0"\ncreated-by = "paddlemate"\n' + "".join(entries)
@@ -140,7 +150,9 @@ def _artifact(package: dict[str, Any], tags: WheelTags, lock_folder: Path) -> Ar
         offered[wheel.get("name") or unquote(urlsplit(url).path.rpartition("/")[2])] = url, wheel
     filename = tags.best(offered)
     if filename is None:
-        raise Failure("no-matching-wheel", say("error.no-wheel", package=f"{package['name']} {package['version']}"))
+        raise Failure(
+            "no-matching-wheel", say("error.no-wheel", package=f"{package['name']} {package['version']}")
+        )
     url, wheel = offered[filename]
     path = local_path(url)
     return Artifact(

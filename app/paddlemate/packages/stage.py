@@ -18,7 +18,9 @@ def create_venv(prefix: Path, base_python: str, scratch: Path, monitor: Monitor)
     _run(arguments, scratch, monitor)
 
 
-def stage_wheels(wheels: Sequence[Artifact], python: str, staging: Path, scratch: Path, monitor: Monitor) -> None:
+def stage_wheels(
+    wheels: Sequence[Artifact], python: str, staging: Path, scratch: Path, monitor: Monitor
+) -> None:
     """`scratch` is on the environment's volume and is thrown away, so no file stays linked to a cache."""
     if not wheels:
         return

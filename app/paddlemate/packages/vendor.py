@@ -43,7 +43,9 @@ def vendor_wheel(
     named = {unquote(urlsplit(link).path.rpartition("/")[2]): link for link in links}
     filename = WheelTags(python).best(name for name in named if name.lower().startswith(stem))
     if filename is None:
-        raise Failure("no-matching-wheel", say("error.not-at-vendor", build=build.label, python=python, url=place))
+        raise Failure(
+            "no-matching-wheel", say("error.not-at-vendor", build=build.label, python=python, url=place)
+        )
     url, fragment = urldefrag(named[filename])
     path = local_path(url)
     artifact = Artifact(
@@ -108,7 +110,9 @@ def _inspect(artifact: Artifact, client: Client, monitor: Monitor) -> tuple[tupl
 
 def _read_wheel(file: Path | IO[bytes]) -> tuple[tuple[str, ...], int]:
     with zipfile.ZipFile(file) as wheel:
-        names = [name for name in wheel.namelist() if name.endswith(".dist-info/METADATA") and name.count("/") == 1]
+        names = [
+            name for name in wheel.namelist() if name.endswith(".dist-info/METADATA") and name.count("/") == 1
+        ]
         if not names:
             raise zipfile.BadZipFile
         headers = BytesHeaderParser().parsebytes(wheel.read(names[0]))

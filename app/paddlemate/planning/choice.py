@@ -121,7 +121,11 @@ def keep_installed(wish: Wish, installed: Build | None, fresh: Choice, machine: 
     if installed.device != fresh.build.device:
         warning = (say("reason.replaces-gpu-build"),) if installed.device == "gpu" else ()
         return replace(fresh, cautions=(*fresh.cautions, *warning))
-    if installed.defects or not admits(wish, installed) or any(obstacles(installed, machine, installed.pythons)):
+    if (
+        installed.defects
+        or not admits(wish, installed)
+        or any(obstacles(installed, machine, installed.pythons))
+    ):
         return fresh
     kept = say("reason.kept", newest=fresh.build.label, spec=f"{wish.framework}=={fresh.build.release}")
     return Choice(installed, explanation=(kept, *reasons.why_it_fits(installed, machine, [])))

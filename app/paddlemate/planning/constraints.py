@@ -64,7 +64,9 @@ def orphaned_cuda_wheels(
 
     def needed_by(roots: Sequence[Distribution]) -> set[str]:
         names = {need.name for found in roots for need in requirements_of(found, markers)}
-        return names | {n.name for found in wheels if found.name in names for n in requirements_of(found, markers)}
+        return names | {
+            n.name for found in wheels if found.name in names for n in requirements_of(found, markers)
+        }
 
     wheels = [found for found in staying if found.name.startswith("nvidia-") and not found.from_conda]
     unwanted = needed_by(leaving) - needed_by([found for found in staying if found not in wheels])

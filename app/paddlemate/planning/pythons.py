@@ -23,4 +23,6 @@ def base_candidates(environments: Sequence[Environment], pythons: Sequence[str])
         and not found.is_virtual
         and (found.kind != "conda" or found.name == "base")
     ]
-    return sorted(bases, key=lambda found: (pythons.index(major_minor(found.python or "")), found.kind == "conda"))
+    return sorted(
+        bases, key=lambda found: (pythons.index(major_minor(found.python or "")), found.kind == "conda")
+    )

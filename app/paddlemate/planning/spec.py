@@ -22,7 +22,9 @@ def parse_spec(text: str, device: DeviceWish = "auto") -> Wish:
         if name not in framework.aliases + framework.gpu_aliases:
             continue
         if not framework.builds:
-            raise BadInput("unsupported-framework", say("error.unsupported-framework", name=framework.title))
+            raise BadInput(
+                "unsupported-framework", say("error.unsupported-framework", name=say(f"framework.{key}"))
+            )
         if device == "auto" and name in framework.gpu_aliases:
             device = "gpu"
         return Wish(key, str(requirement.specifier), device)

@@ -30,7 +30,9 @@ def read_distributions(sites: Iterable[str]) -> tuple[Distribution, ...]:
 
 
 def _read(place: Path) -> Distribution | None:
-    text = files.read_text(place / "METADATA") or files.read_text(place / "PKG-INFO") or files.read_text(place)
+    text = (
+        files.read_text(place / "METADATA") or files.read_text(place / "PKG-INFO") or files.read_text(place)
+    )
     headers = HeaderParser().parsestr(text.partition("\n\n")[0])
     named = _METADATA_NAME.fullmatch(place.name)
     name = headers["Name"] or (named and named[1])

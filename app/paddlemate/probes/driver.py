@@ -28,7 +28,9 @@ class _Line(msgspec.Struct):
 
 
 def read_driver(monitor: Monitor, root: Path = Path("/")) -> Driver:
-    child = process.run(process.own_module("paddlemate.probes.nvml_reader"), timeout=_TIME_LIMIT, monitor=monitor)
+    child = process.run(
+        process.own_module("paddlemate.probes.nvml_reader"), timeout=_TIME_LIMIT, monitor=monitor
+    )
     lines = []
     for text in child.stdout.splitlines():
         # NVML prints warnings of its own to standard output.
@@ -56,6 +58,8 @@ def _with_capability(card: Card) -> Card:
 
 
 def _kernel_module_version(root: Path) -> str | None:
-    text = files.read_text(root / "sys/module/nvidia/version") or files.read_text(root / "proc/driver/nvidia/version")
+    text = files.read_text(root / "sys/module/nvidia/version") or files.read_text(
+        root / "proc/driver/nvidia/version"
+    )
     match = re.search(r"\b\d{3}\.\d+(\.\d+)?\b", text)
     return match[0] if match else None

@@ -36,16 +36,26 @@ def _importable(environment: Environment, interpreter: Interpreter | None) -> tu
     own = {os.path.realpath(site): site for site in interpreter.site_folders}
     sites = {os.path.realpath(site): site for site in interpreter.search_path if site} | own
     return tuple(
-        replace(found, external=real not in own) for real, site in sites.items() for found in read_distributions([site])
+        replace(found, external=real not in own)
+        for real, site in sites.items()
+        for found in read_distributions([site])
     )
 
 
-def _ask_interpreter(environment: Environment, monitor: Monitor) -> tuple[Interpreter | None, Message | None, str]:
+def _ask_interpreter(
+    environment: Environment, monitor: Monitor
+) -> tuple[Interpreter | None, Message | None, str]:
     if environment.too_old_to_run:
         return None, None, ""
     if not os.path.exists(environment.executable):
         return None, say("python.absent", path=environment.executable), ""
-    answer = target.run_script(environment.executable, "describe_python.py", timeout=30, monitor=monitor, request={"modules": _COMPILED_MODULES})
+    answer = target.run_script(
+        environment.executable,
+        "describe_python.py",
+        timeout=30,
+        monitor=monitor,
+        request={"modules": _COMPILED_MODULES},
+    )
     if not answer.records:
         return None, say("python.fails", path=environment.executable, ending=answer.ending), answer.output
     return msgspec.convert(answer.records[-1], Interpreter), None, answer.output
@@ -53,7 +63,9 @@ def _ask_interpreter(environment: Environment, monitor: Monitor) -> tuple[Interp
 
 def _mark_conda_eggs(distributions: tuple[Distribution, ...], prefix: Path) -> tuple[Distribution, ...]:
     """Not every conda package writes an INSTALLER file; its record still names the metadata folder."""
-    unsigned = [found for found in distributions if not os.path.exists(Path(found.metadata_path, "INSTALLER"))]
+    unsigned = [
+        found for found in distributions if not os.path.exists(Path(found.metadata_path, "INSTALLER"))
+    ]
     records = [path for path in files.children(prefix / "conda-meta") if path.suffix == ".json"]
     owned = set()
     for found in unsigned:

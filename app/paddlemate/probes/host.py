@@ -81,11 +81,17 @@ def _free_disk_mib() -> int | None:
 
 
 def _container(root: Path, variables: dict[str, str]) -> str | None:
-    for marker, name in ((".dockerenv", "docker"), ("run/.containerenv", "podman"), (".singularity.d", "apptainer")):
+    for marker, name in (
+        (".dockerenv", "docker"),
+        ("run/.containerenv", "podman"),
+        (".singularity.d", "apptainer"),
+    ):
         if os.path.exists(root / marker):
             return name
     if "KUBERNETES_SERVICE_HOST" in variables:
         return "kubernetes"
     groups = files.read_text(root / "proc/1/cgroup")
     named = files.read_text(root / "run/systemd/container").strip()
-    return next((name for name in _CONTAINER_NAMES if name in groups), None if named in ("", "wsl") else named)
+    return next(
+        (name for name in _CONTAINER_NAMES if name in groups), None if named in ("", "wsl") else named
+    )

@@ -56,7 +56,14 @@ def _conda_roots(variables: Variables) -> Iterator[Path]:
 def _configured_envs_dirs(variables: Variables, roots: Iterable[Path]) -> Iterator[Path]:
     home = Path.home()
     config_home = Path(variables.get("XDG_CONFIG_HOME") or home / ".config")
-    places = [Path("/etc/conda"), Path("/var/lib/conda"), *roots, config_home / "conda", home / ".conda", home]
+    places = [
+        Path("/etc/conda"),
+        Path("/var/lib/conda"),
+        *roots,
+        config_home / "conda",
+        home / ".conda",
+        home,
+    ]
     sources = [place / name for place in places for name in (".condarc", "condarc", ".mambarc")]
     sources += [source for place in places for source in files.children(place / "condarc.d")]
     sources += [Path(variables[name]) for name in ("CONDARC", "MAMBARC") if variables.get(name)]
@@ -67,7 +74,9 @@ def _configured_envs_dirs(variables: Variables, roots: Iterable[Path]) -> Iterat
             settings = yaml.safe_load(text)
         except (yaml.YAMLError, RecursionError, ValueError):
             continue
-        entries = settings.get("envs_dirs") or settings.get("envs_path") if isinstance(settings, dict) else None
+        entries = (
+            settings.get("envs_dirs") or settings.get("envs_path") if isinstance(settings, dict) else None
+        )
         for entry in entries if isinstance(entries, list) else [entries]:
             if isinstance(entry, str):
                 yield folders.absolute(os.path.expandvars(entry))
@@ -97,12 +106,19 @@ def _uv_pythons(variables: Variables) -> Iterable[Path]:
 def _pyenv_versions(variables: Variables) -> Iterator[Path]:
     roots = [Path(variables.get("PYENV_ROOT") or Path.home() / ".pyenv")]
     roots += [entry.parent for entry in _split_paths(variables.get("PATH", "")) if entry.name == "shims"]
-    for version in (version for root in dict.fromkeys(roots) for version in files.children(root / "versions")):
+    for version in (
+        version for root in dict.fromkeys(roots) for version in files.children(root / "versions")
+    ):
         yield version
         yield from files.children(version / "envs")
 
 
-_LOCATORS: tuple[Callable[[Variables], Iterable[Path]], ...] = (conda_prefixes, _venvs, _uv_pythons, _pyenv_versions)
+_LOCATORS: tuple[Callable[[Variables], Iterable[Path]], ...] = (
+    conda_prefixes,
+    _venvs,
+    _uv_pythons,
+    _pyenv_versions,
+)
 
 
 def _interpreters_on_path(variables: Variables) -> Iterator[Path]:

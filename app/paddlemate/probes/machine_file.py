@@ -25,7 +25,9 @@ def read_machine_file(path: str) -> DescribedMachine:
     try:
         return _describe(_load(Path(path).expanduser()))
     except _Malformed as error:
-        raise BadInput("bad-machine-file", say("error.machine-file", path=path, problem=error.problem)) from None
+        raise BadInput(
+            "bad-machine-file", say("error.machine-file", path=path, problem=error.problem)
+        ) from None
 
 
 def _load(path: Path) -> object:
@@ -40,7 +42,9 @@ def _load(path: Path) -> object:
         # Numbers stay as typed: as floats, 3.10 and 3.1 would be one.
         return json.loads(content, parse_float=str, parse_int=str, object_pairs_hook=_fields)
     except json.JSONDecodeError as error:
-        raise _Malformed("machine-file.syntax", line=error.lineno, column=error.colno, reason=error.msg) from None
+        raise _Malformed(
+            "machine-file.syntax", line=error.lineno, column=error.colno, reason=error.msg
+        ) from None
     except UnicodeDecodeError:
         raise _Malformed("machine-file.encoding") from None
     except RecursionError:
@@ -51,7 +55,10 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A blank value is the same as one left out."""
     fields: dict[str, Any] = {}
     for name, value in pairs:
-        key, value = re.sub(r"[ -]", "_", name.strip().lower()), value.strip() if isinstance(value, str) else value
+        key, value = (
+            re.sub(r"[ -]", "_", name.strip().lower()),
+            value.strip() if isinstance(value, str) else value,
+        )
         if value not in (None, "") and fields.setdefault(key, value) != value:
             raise _Malformed("machine-file.twice", field=name)
     return fields

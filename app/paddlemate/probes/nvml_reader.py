@@ -71,7 +71,12 @@ def _describe(index: int, handle: object) -> dict[str, object]:
         "utilisation": load and load.gpu,
         "compute_mode": _COMPUTE_MODES.get(_ask(pynvml.nvmlDeviceGetComputeMode, of=handle)),
         "processes": [
-            {"pid": p.pid, "memory_mib": None if p.usedGpuMemory in (None, _MEMORY_NOT_AVAILABLE) else p.usedGpuMemory >> 20}
+            {
+                "pid": p.pid,
+                "memory_mib": None
+                if p.usedGpuMemory in (None, _MEMORY_NOT_AVAILABLE)
+                else p.usedGpuMemory >> 20,
+            }
             for p in holders or ()
         ],
     }

@@ -24,16 +24,22 @@ def configured_sources(variables: Mapping[str, str], prefix: Path) -> Sources:
             if parser.has_section(name):
                 values.update((_option(key), value) for key, value in parser.items(name) if value)
     settings = sections["global"] | sections["install"]
-    settings.update((_option(name[4:]), value) for name, value in variables.items() if name[:4] == "PIP_" and value)
+    settings.update(
+        (_option(name[4:]), value) for name, value in variables.items() if name[:4] == "PIP_" and value
+    )
 
     def several(option: str) -> tuple[str, ...]:
         return tuple(settings.get(option, "").split())
 
     return Sources(
-        index_url=settings.get("index-url") or variables.get("UV_DEFAULT_INDEX") or variables.get("UV_INDEX_URL"),
+        index_url=settings.get("index-url")
+        or variables.get("UV_DEFAULT_INDEX")
+        or variables.get("UV_INDEX_URL"),
         extra_index_urls=tuple(filter(None, map(_usable, several("extra-index-url")))),
         find_links=tuple(filter(None, map(_usable, several("find-links")))),
-        constraint_files=tuple(name if "://" in name else str(folders.absolute(name)) for name in several("constraint")),
+        constraint_files=tuple(
+            name if "://" in name else str(folders.absolute(name)) for name in several("constraint")
+        ),
         no_index=settings.get("no-index", "").lower() in ("1", "true", "yes", "on"),
         certificates=settings.get("cert"),
     )

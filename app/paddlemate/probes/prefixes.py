@@ -28,7 +28,9 @@ def read_prefix(prefix: Path, executable: Path | None = None) -> Environment | N
     sites = _site_folders(prefix, python, config)
     # Packages for a system Python mostly go to the user site.
     shared = config is None and not is_conda and python
-    user_site = [Path.home() / f".local/lib/python{major_minor(python or '')}/site-packages"] if shared else []
+    user_site = (
+        [Path.home() / f".local/lib/python{major_minor(python or '')}/site-packages"] if shared else []
+    )
     frameworks = {
         framework: version
         for site in reversed(user_site + sites)

@@ -27,11 +27,15 @@ def find_toolkits(root: Path, variables: Mapping[str, str]) -> tuple[SystemLibra
     return tuple(
         SystemLibrary(str(place), _toolkit_version(place))
         for place in distinct
-        if os.path.exists(place / "bin/nvcc") or _libraries(place, "libcudart.so")
+        # An nvcc alone may be a wrapper script for a toolkit elsewhere.
+        if _libraries(place, "libcudart.so")
+        or (os.path.exists(place / "bin/nvcc") and _toolkit_version(place))
     )
 
 
-def find_cudnn(root: Path, variables: Mapping[str, str], toolkits: Sequence[SystemLibrary]) -> tuple[SystemLibrary, ...]:
+def find_cudnn(
+    root: Path, variables: Mapping[str, str], toolkits: Sequence[SystemLibrary]
+) -> tuple[SystemLibrary, ...]:
     prefixes = [*(Path(toolkit.path) for toolkit in toolkits), root / "usr", root / "usr/local"]
     found = [library for prefix in prefixes for library in _libraries(prefix, "libcudnn.so")]
     for folder in filter(None, variables.get("LD_LIBRARY_PATH", "").split(os.pathsep)):

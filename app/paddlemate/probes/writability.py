@@ -21,7 +21,9 @@ def require_changeable(facts: EnvironmentFacts) -> Interpreter:
         raise BadInput("python-too-old", say("error.python-too-old", python=facts.python or ""))
     if interpreter is None:
         assert facts.start_problem
-        raise Failure("interpreter-broken", say("error.python-broken", problem=facts.start_problem), facts.start_output)
+        raise Failure(
+            "interpreter-broken", say("error.python-broken", problem=facts.start_problem), facts.start_output
+        )
     if interpreter.externally_managed or os.path.realpath(interpreter.prefix) in _SYSTEM_PREFIXES:
         raise Failure("externally-managed", say("error.externally-managed", path=environment.executable))
     if not files.is_inside(interpreter.site_packages, interpreter.prefix):
@@ -39,7 +41,9 @@ def require_vacant(folder: Path) -> None:
         raise BadInput("bad-folder", say("error.system-folder", path=str(folder)))
     nearest = files.nearest_existing(folder)
     if not nearest.is_dir() or (nearest != folder and os.path.lexists(folder)):
-        raise BadInput("bad-folder", say("error.not-a-folder", path=str(nearest if nearest.is_file() else folder)))
+        raise BadInput(
+            "bad-folder", say("error.not-a-folder", path=str(nearest if nearest.is_file() else folder))
+        )
     if nearest == folder and os.listdir(folder):
         raise BadInput("folder-not-empty", say("error.folder-not-empty", path=str(folder)))
     _require_writable(nearest)

@@ -49,7 +49,9 @@ def user_environment() -> dict[str, str]:
 
 def own_module(name: str) -> list[str]:
     """A command that runs one of our modules, whatever the working folder and PYTHON* variables hold."""
-    start = "import runpy, sys; sys.path[:] = sys.argv[2:]; runpy.run_module(sys.argv[1], run_name='__main__')"
+    start = (
+        "import runpy, sys; sys.path[:] = sys.argv[2:]; runpy.run_module(sys.argv[1], run_name='__main__')"
+    )
     return [sys.executable, "-I", "-c", start, name, *(entry for entry in sys.path if entry != os.getcwd())]
 
 
@@ -119,7 +121,9 @@ def _feed(stream: IO[bytes], content: bytes) -> None:
             content = content[stream.write(content) :]
 
 
-def _wait(child: subprocess.Popen[bytes], stdout: _Collector, deadline: float, monitor: Monitor) -> int | None:
+def _wait(
+    child: subprocess.Popen[bytes], stdout: _Collector, deadline: float, monitor: Monitor
+) -> int | None:
     while child.poll() is None:
         monitor.check()
         if time.monotonic() > deadline:

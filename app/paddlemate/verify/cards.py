@@ -17,7 +17,11 @@ def allowed_cards(host: Host, monitor: Monitor) -> list[Card]:
     cards = list(host.driver.cards)
     if host.cuda_visible_devices and len({card.name for card in cards}) > 1:
         # CUDA numbers unlike cards fastest first, and only CUDA knows which that is.
-        env = {name: value for name, value in process.user_environment().items() if name != "CUDA_VISIBLE_DEVICES"}
+        env = {
+            name: value
+            for name, value in process.user_environment().items()
+            if name != "CUDA_VISIBLE_DEVICES"
+        }
         command = process.own_module("paddlemate.verify.cuda_order")
         order = process.run(command, timeout=15, monitor=monitor, env=env).stdout.split()
         cards.sort(key=lambda card: order.index(card.bus_id) if card.bus_id in order else len(order))
@@ -39,4 +43,7 @@ def exposing(cards: list[Card]) -> dict[str, str]:
     """Variables under which a child sees these cards and no others."""
     if all(card.uuid for card in cards):
         return {"CUDA_VISIBLE_DEVICES": ",".join(card.uuid or "" for card in cards)}
-    return {"CUDA_VISIBLE_DEVICES": ",".join(str(card.index) for card in cards), "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+    return {
+        "CUDA_VISIBLE_DEVICES": ",".join(str(card.index) for card in cards),
+        "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
+    }

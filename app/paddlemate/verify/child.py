@@ -30,7 +30,9 @@ def run_stages(
         monitor=monitor,
     )
     said: dict[str, Any] = {name: value for record in answer.records for name, value in record.items()}
-    results = [Stage(r["stage"], Outcome(r["outcome"]), r.get("error", "")) for r in answer.records if "stage" in r]
+    results = [
+        Stage(r["stage"], Outcome(r["outcome"]), r.get("error", "")) for r in answer.records if "stage" in r
+    ]
     problem: Message | None = None
     if results and results[-1].outcome is Outcome.FAILED:
         problem = say("run.raised", stage=say(f"stage.{results[-1].name}"), error=_gist(results[-1].error))

@@ -54,7 +54,9 @@ class Verifier(Struct, frozen=True):
             return Run(outcome=Outcome.NOT_CHECKED, card=card.label, problem=busy)
         run = replace(self._run(_ON_GPU, "gpu", exposing([card])), card=card.label)
         if run.outcome is Outcome.FAILED and card.processes and _TAKEN.search(run.output):
-            return Run(outcome=Outcome.NOT_CHECKED, card=card.label, problem=say("busy.taken"), output=run.output)
+            return Run(
+                outcome=Outcome.NOT_CHECKED, card=card.label, problem=say("busy.taken"), output=run.output
+            )
         return run
 
     def _run(self, stages: tuple[str, ...], device: str, variables: dict[str, str]) -> Run:
@@ -63,5 +65,8 @@ class Verifier(Struct, frozen=True):
 
     def _result(self, device: str, runs: list[Run]) -> Verification:
         return Verification(
-            framework=self.framework.name, version=self.framework.version, expected_device=device, runs=tuple(runs)
+            framework=self.framework.name,
+            version=self.framework.version,
+            expected_device=device,
+            runs=tuple(runs),
         )

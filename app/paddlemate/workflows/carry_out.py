@@ -14,7 +14,11 @@ from paddlemate.system import files
 
 
 def change_packages(
-    work: Transaction, changes: PackageChanges, python: str, installed: Sequence[Distribution], monitor: Monitor
+    work: Transaction,
+    changes: PackageChanges,
+    python: str,
+    installed: Sequence[Distribution],
+    monitor: Monitor,
 ) -> None:
     obsolete = files_to_remove(changes.remove, installed, work.prefix)
     obsolete.update(path for folder in changes.remove_folders for path in files.files_below(folder))

@@ -29,7 +29,12 @@ def diagnose(reference: str | None, monitor: Monitor, *, quick: bool = False) ->
 
 
 def verify(
-    reference: str | None, monitor: Monitor, *, device: Device | None = None, gpu: int | None = None, nccl: bool = False
+    reference: str | None,
+    monitor: Monitor,
+    *,
+    device: Device | None = None,
+    gpu: int | None = None,
+    nccl: bool = False,
 ) -> Diagnosis:
     if device == "cpu" and (gpu is not None or nccl):
         raise BadInput("bad-usage", say("error.gpu-with-cpu"))

@@ -13,7 +13,10 @@ from paddlemate.system import files, folders
 
 def disk_needs(artifacts: Sequence[Artifact], prefix: Path) -> tuple[DiskNeed, ...]:
     """One entry for each volume. Replaced files stay as a backup, so they free nothing."""
-    wanted = {prefix: sum(map(unpacked_size, artifacts)), folders.cache(): sum(map(bytes_to_fetch, artifacts))}
+    wanted = {
+        prefix: sum(map(unpacked_size, artifacts)),
+        folders.cache(): sum(map(bytes_to_fetch, artifacts)),
+    }
     volumes: dict[int, DiskNeed] = {}
     for path, size in wanted.items():
         device = files.nearest_existing(path).stat().st_dev
@@ -27,5 +30,7 @@ def disk_needs(artifacts: Sequence[Artifact], prefix: Path) -> tuple[DiskNeed, .
 def require_room(needs: Sequence[DiskNeed]) -> None:
     for need in needs:
         if need.needed > need.free:
-            message = say("error.disk", path=need.path, needed=size_text(need.needed), free=size_text(need.free))
+            message = say(
+                "error.disk", path=need.path, needed=size_text(need.needed), free=size_text(need.free)
+            )
             raise Failure("disk-full", message)

@@ -38,7 +38,9 @@ def history(reference: str | None = None) -> History:
     changes, unreadable = journal.changes(None if reference is None else _prefix(reference))
     entries, seen = [], set()
     for change in changes:
-        entries.append(Entry(change, change.in_effect and change.prefix not in seen, undo.backup_size(change)))
+        entries.append(
+            Entry(change, change.in_effect and change.prefix not in seen, undo.backup_size(change))
+        )
         if change.in_effect:
             seen.add(change.prefix)
     return History(tuple(entries), tuple(failure.message for failure in unreadable))

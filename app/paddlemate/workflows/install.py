@@ -49,13 +49,19 @@ def plan(proposal: Proposal, monitor: Monitor) -> InstallPlan:
         prefix=prefix,
         python=target.python,
         facts=target.facts,
-        installed=target.facts.own_distributions if target.facts else tuple(conda.python_packages(conda_packages)),
-        resolver=Resolver(known.interpreter.version if known and known.interpreter else target.python, sources, monitor),
+        installed=target.facts.own_distributions
+        if target.facts
+        else tuple(conda.python_packages(conda_packages)),
+        resolver=Resolver(
+            known.interpreter.version if known and known.interpreter else target.python, sources, monitor
+        ),
         client=client,
         several_cards=len(proposal.machine.gpus) > 1,
     )
     # Users expect pip in a new environment.
-    changes = planner.to_hold(build, [*request.extras, *(["pip"] if target.base else [])], already_there=already_there)
+    changes = planner.to_hold(
+        build, [*request.extras, *(["pip"] if target.base else [])], already_there=already_there
+    )
     if request.new and target.facts and not changes.empty:
         raise other_request(target.prefix)
 
@@ -131,7 +137,9 @@ def _creation_steps(proposal: Proposal, conda_packages: tuple[Artifact, ...]) ->
     if target.base:
         base = target.base.environment.executable
         return [Step(say("step.create-venv", path=target.prefix, python=target.python, base=base))]
-    steps = [Step(say("step.create-conda", path=target.prefix, python=target.python, count=len(conda_packages)))]
+    steps = [
+        Step(say("step.create-conda", path=target.prefix, python=target.python, count=len(conda_packages)))
+    ]
     if listing := plan_listing(Path(target.prefix)):
         steps.append(Step(say("step.list-with-conda", file=listing.file)))
     return steps

@@ -48,9 +48,13 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
         wheels: tuple[Artifact, ...] = ()
         if not keep and build.source.kind != "index":
             sources, monitor = self.resolver.sources, self.resolver.monitor
-            wheel, metadata = vendor.vendor_wheel(build, self.python, sources.vendor_url, self.client, monitor)
+            wheel, metadata = vendor.vendor_wheel(
+                build, self.python, sources.vendor_url, self.client, monitor
+            )
             wheels, staying = (wheel,), [metadata, *staying]
-        resolution = (keep and self._resolve_offline(wanted, staying)) or self._resolve(build, wanted, staying, constraints)
+        resolution = (keep and self._resolve_offline(wanted, staying)) or self._resolve(
+            build, wanted, staying, constraints
+        )
         wheels += resolution.downloads
 
         arriving = {wheel.name for wheel in wheels}
@@ -73,7 +77,9 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
         missing = [p for p in packages if p.name not in present and (self.several_cards or not p.multi_gpu)]
         libraries = tuple(dict.fromkeys(path for paths in present.values() for path in paths))
         interpreter = self.facts.interpreter if self.facts else None
-        site = Path(interpreter.site_packages) if interpreter else layout.site_packages(self.prefix, self.python)
+        site = (
+            Path(interpreter.site_packages) if interpreter else layout.site_packages(self.prefix, self.python)
+        )
         link_folder = site / frameworks()[build.framework].module / "libs"
         if links_stay and not missing and links_are_complete(link_folder, libraries):
             return None
@@ -89,13 +95,17 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
     def _markers(self) -> dict[str, str]:
         return self.facts.interpreter.markers if self.facts and self.facts.interpreter else {}
 
-    def _library_downloads(self, missing: Sequence[LibraryPackage], toolkit: LibraryPackage) -> tuple[Artifact, ...]:
+    def _library_downloads(
+        self, missing: Sequence[LibraryPackage], toolkit: LibraryPackage
+    ) -> tuple[Artifact, ...]:
         found: list[Artifact] = []
         if pins := [f"{p.name}=={p.version}" for p in missing if p.kind == "wheel"]:
             found += self.resolver.resolve(pins, with_dependencies=False).downloads
         if from_conda := [package for package in missing if package.kind == "conda"]:
             # With the toolkit in the solve, cuDNN and NCCL are the builds made for it.
-            solved = conda.solve([f"{p.name} {p.version}.*" for p in (toolkit, *from_conda)], self.resolver.monitor)
+            solved = conda.solve(
+                [f"{p.name} {p.version}.*" for p in (toolkit, *from_conda)], self.resolver.monitor
+            )
             found += (artifact for artifact in solved if artifact.name in {p.name for p in from_conda})
         return tuple(found)
 
@@ -106,7 +116,11 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
             return None
 
     def _resolve(
-        self, build: Build, wanted: Sequence[str], at_hand: Sequence[Distribution], constraints: Sequence[Constraint]
+        self,
+        build: Build,
+        wanted: Sequence[str],
+        at_hand: Sequence[Distribution],
+        constraints: Sequence[Constraint],
     ) -> Resolution:
         def attempt(limits: Sequence[Constraint]) -> Resolution:
             try:
@@ -128,8 +142,12 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
             free = attempt(()).versions
             broken = [c for c in constraints if c.name in free and not allows(c.specifier, free[c.name])]
             named = set(re.findall(r"[a-z0-9][a-z0-9-]*", failure.details))
-            raise self._conflict(build, [c for c in broken if c.name in named] or broken, failure.details) from None
+            raise self._conflict(
+                build, [c for c in broken if c.name in named] or broken, failure.details
+            ) from None
 
     def _conflict(self, build: Build, culprits: Sequence[Constraint], details: str = "") -> Failure:
         causes = first_few(culprit.reason for culprit in culprits)
-        return Failure("dependency-conflict", say("error.conflict", build=build.label, causes=causes), details)
+        return Failure(
+            "dependency-conflict", say("error.conflict", build=build.label, causes=causes), details
+        )

@@ -42,7 +42,9 @@ def propose(request: InstallRequest, monitor: Monitor, host: Host | None = None)
     host = host or read_host(monitor)
     described = _machine(host, from_file)
     if environment:
-        target, choice = _into_existing(request, wish, inspect_environment(environment, monitor), described.machine)
+        target, choice = _into_existing(
+            request, wish, inspect_environment(environment, monitor), described.machine
+        )
     else:
         target, choice = _into_new(request, wish, described.machine, monitor)
     return Proposal(
@@ -71,7 +73,9 @@ def _validated(request: InstallRequest) -> InstallRequest:
     for url in (request.index_url, request.vendor_url):
         if url is not None and not _is_url(url):
             raise BadInput("bad-usage", say("error.bad-url", url=hide_credentials(url)))
-    return replace(request, python=python, extras=tuple(str(parse_requirement(text)) for text in request.extras))
+    return replace(
+        request, python=python, extras=tuple(str(parse_requirement(text)) for text in request.extras)
+    )
 
 
 def _is_url(text: str) -> bool:
@@ -116,7 +120,9 @@ def _into_existing(
 ) -> tuple[Target, Choice]:
     interpreter = require_changeable(facts)
     python = interpreter.short_version
-    if request.new and (request.python not in (None, python) or (request.conda and facts.environment.kind != "conda")):
+    if request.new and (
+        request.python not in (None, python) or (request.conda and facts.environment.kind != "conda")
+    ):
         raise other_request(facts.environment.path)
     if request.python not in (None, python):
         raise BadInput("bad-usage", say("error.other-python", has=python, wanted=request.python or ""))
@@ -131,7 +137,9 @@ def other_request(prefix: str) -> BadInput:
     return BadInput("folder-not-empty", say("error.ours-but-different", path=prefix))
 
 
-def _into_new(request: InstallRequest, wish: Wish, machine: Machine, monitor: Monitor) -> tuple[Target, Choice]:
+def _into_new(
+    request: InstallRequest, wish: Wish, machine: Machine, monitor: Monitor
+) -> tuple[Target, Choice]:
     possible = [request.python] if request.python else managed_pythons(wish.framework)
     build = _required_build(wish, choose(wish, machine, possible))
     default = lookup.default_environment()
@@ -147,7 +155,12 @@ def _sound_base(pythons: list[str], monitor: Monitor) -> EnvironmentFacts | None
     for candidate in base_candidates(survey.environments(), pythons):
         facts = inspect_environment(candidate, monitor)
         found = facts.interpreter
-        if found and found.is_standard and facts.python in pythons and not _ESSENTIAL_MODULES & {*found.missing_modules}:
+        if (
+            found
+            and found.is_standard
+            and facts.python in pythons
+            and not _ESSENTIAL_MODULES & {*found.missing_modules}
+        ):
             return facts
     return None
 

@@ -2,17 +2,22 @@ from paddlemate.knowledge.builds import builds
 from paddlemate.model.build import Choice, DeviceWish
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import DescribedMachine, Machine
+from paddlemate.model.snapshot import Snapshot
 from paddlemate.planning.choice import choose, managed_pythons, with_assumptions
 from paddlemate.planning.spec import parse_spec
 from paddlemate.probes import lookup
 from paddlemate.probes.environment import inspect_environment
 from paddlemate.probes.host import read_host
 from paddlemate.probes.machine_file import read_machine_file
-from paddlemate.model.snapshot import Snapshot
 
 
 def recommend(
-    spec: str, monitor: Monitor, *, machine_file: str | None = None, env: str | None = None, device: DeviceWish = "auto"
+    spec: str,
+    monitor: Monitor,
+    *,
+    machine_file: str | None = None,
+    env: str | None = None,
+    device: DeviceWish = "auto",
 ) -> tuple[Machine, Choice]:
     wish = parse_spec(spec, device)
     if machine_file is not None:

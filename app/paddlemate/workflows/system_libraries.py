@@ -17,7 +17,9 @@ def missing_libraries_failure(binaries: Sequence[Path]) -> Failure:
     # The loader stops at the first that it misses; ldd names them all.
     with contextlib.suppress(OSError):
         listing = process.run(["ldd", *binaries], timeout=20).output
-    unusable = re.findall(r"^\s*(\S+) => not found|/([^/:\s]+): (?:file too short|invalid ELF)", listing, re.MULTILINE)
+    unusable = re.findall(
+        r"^\s*(\S+) => not found|/([^/:\s]+): (?:file too short|invalid ELF)", listing, re.MULTILINE
+    )
     missing = sorted({absent or damaged for absent, damaged in unusable})
     commands = install_commands(missing, distribution_names())
     if not commands:

@@ -27,7 +27,9 @@ def hints(environment: Environment) -> list[Hint]:
         Hint(say("use.editor"), environment.executable),
     ]
     if environment.is_virtual:
-        found.insert(0, Hint(say("use.activate"), f"source {shlex.quote(environment.path + '/bin/activate')}"))
+        found.insert(
+            0, Hint(say("use.activate"), f"source {shlex.quote(environment.path + '/bin/activate')}")
+        )
     elif environment.kind == "conda":
         found.insert(0, Hint(say("use.conda-activate"), f"conda activate {shlex.quote(environment.path)}"))
     return found

@@ -59,7 +59,9 @@ class ChoicesPage(Page):
 
         self.add(self._place_card(request), self._verdict, self._more_options(request))
         self.add_back(t("gui.back"), back)
-        self._next = self.add_button(t("gui.next"), "next", lambda: self._proposal and onward(self._proposal), primary=True)
+        self._next = self.add_button(
+            t("gui.next"), "next", lambda: onward(self._proposal) if self._proposal else None, primary=True
+        )
         for changed in (self._new.toggled, self._folder.textChanged, self._conda.toggled):
             changed.connect(self._changed)
         for menu in (self._existing, self._release, self._device, self._python):
@@ -80,13 +82,19 @@ class ChoicesPage(Page):
         self._folder = QLineEdit(self._options.suggested_folder if request.new is None else request.new)
         self._folder.setObjectName("folder")
         self._folder.setAccessibleName(t("gui.choices.new"))
-        listed = [(summaries.environment_line(found), found.executable) for found in self._options.environments]
+        listed = [
+            (summaries.environment_line(found), found.executable) for found in self._options.environments
+        ]
         if request.env and request.env not in dict(listed).values():
             listed.append((request.env, request.env))
         self._existing = _menu("environment", listed, request.env)
         self._existing.setAccessibleName(t("gui.choices.existing"))
-        self._new_row = widgets.beside(self._folder, widgets.button(t("gui.browse"), "browse-new", self._browse), grow=0)
-        self._old_row = widgets.beside(self._existing, widgets.button(t("gui.browse"), "browse-old", self._browse), grow=0)
+        self._new_row = widgets.beside(
+            self._folder, widgets.button(t("gui.browse"), "browse-new", self._browse), grow=0
+        )
+        self._old_row = widgets.beside(
+            self._existing, widgets.button(t("gui.browse"), "browse-old", self._browse), grow=0
+        )
         return widgets.card(self._new, self._new_row, old, self._old_row)
 
     def _more_options(self, request: InstallRequest) -> QWidget:
@@ -95,7 +103,9 @@ class ChoicesPage(Page):
         releases = [(automatic, "paddle"), *((release, f"paddle=={release}") for release in options.releases)]
         self._release = _menu("release", releases, request.spec)
         self._device = _menu("device", [(automatic, "auto"), ("GPU", "gpu"), ("CPU", "cpu")], request.device)
-        self._python = _menu("python", [(automatic, None), *zip(options.pythons, options.pythons, strict=True)], request.python)
+        self._python = _menu(
+            "python", [(automatic, None), *zip(options.pythons, options.pythons, strict=True)], request.python
+        )
         self._conda = QCheckBox(t("gui.choices.conda"))
         self._conda.setObjectName("conda")
         self._conda.setChecked(request.conda)
@@ -122,7 +132,9 @@ class ChoicesPage(Page):
         if not self._new.isChecked():
             return InstallRequest(spec=spec, device=device, env=self._existing.currentData() or "")
         python, conda = self._python.currentData(), self._conda.isChecked()
-        return InstallRequest(spec=spec, device=device, new=self._folder.text().strip(), python=python, conda=conda)
+        return InstallRequest(
+            spec=spec, device=device, new=self._folder.text().strip(), python=python, conda=conda
+        )
 
     def _changed(self) -> None:
         for only_for_new in (self._new_row, self._python, self._conda):
@@ -138,7 +150,9 @@ class ChoicesPage(Page):
 
     def _propose(self) -> None:
         request, host = self._request(), self._options.host
-        self._job = self._window.background(self, lambda m: propose(request, m, host), self._proposed, self._refused)
+        self._job = self._window.background(
+            self, lambda m: propose(request, m, host), self._proposed, self._refused
+        )
 
     def _proposed(self, proposal: Proposal) -> None:
         t, choice = self._t, proposal.choice
@@ -148,15 +162,27 @@ class ChoicesPage(Page):
             widgets.label(t.render(summaries.python_source(proposal.target)), "muted"),
             spacing=0,
         )
-        cautions = (widgets.marked("warning", widgets.label(t.render(caution))) for caution in choice.cautions)
-        reasons = widgets.column(*(widgets.marked("info", widgets.label(t.render(r)), 18) for r in choice.explanation))
-        self._verdict.put(widgets.card(widgets.marked("ok", heading, 24), *cautions, widgets.fold(t("gui.choices.why"), reasons, "why")))
+        cautions = (
+            widgets.marked("warning", widgets.label(t.render(caution))) for caution in choice.cautions
+        )
+        reasons = widgets.column(
+            *(widgets.marked("info", widgets.label(t.render(r)), 18) for r in choice.explanation)
+        )
+        self._verdict.put(
+            widgets.card(
+                widgets.marked("ok", heading, 24),
+                *cautions,
+                widgets.fold(t("gui.choices.why"), reasons, "why"),
+            )
+        )
         self._next.setEnabled(True)
         if self._window.focusWidget() in (self, None):
             self._next.setFocus()
 
     def _refused(self, failure: Failure) -> None:
-        self._verdict.put(widgets.card(widgets.marked("error", widgets.label(self._t.render(failure.message)))))
+        self._verdict.put(
+            widgets.card(widgets.marked("error", widgets.label(self._t.render(failure.message))))
+        )
 
 
 def _menu(name: str, entries: Iterable[tuple[str, str | None]], chosen: str | None) -> QComboBox:

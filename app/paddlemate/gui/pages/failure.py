@@ -4,10 +4,16 @@ from paddlemate.i18n import Translator
 from paddlemate.model.errors import Failure
 
 
-def failure_page(t: Translator, failure: Failure, back: Action, retry: Action, retry_label: str = "gui.retry") -> Page:
+def failure_page(
+    t: Translator, failure: Failure, back: Action, retry: Action, retry_label: str = "gui.retry"
+) -> Page:
     cancelled = failure.id == "cancelled"
-    page = Page("failure", t("gui.stopped" if cancelled else "gui.failed"), status="info" if cancelled else "error")
-    details = [widgets.fold(t("gui.details"), widgets.output(failure.details, 220))] if failure.details else []
+    page = Page(
+        "failure", t("gui.stopped" if cancelled else "gui.failed"), status="info" if cancelled else "error"
+    )
+    details = (
+        [widgets.fold(t("gui.details"), widgets.output(failure.details, 220))] if failure.details else []
+    )
     page.add(widgets.card(widgets.label(t.render(failure.message)), *details))
     page.add_back(t("gui.back"), back)
     page.add_button(t(retry_label), "retry", retry, primary=True)

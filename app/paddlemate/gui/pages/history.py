@@ -13,13 +13,17 @@ from paddlemate.workflows.history import Entry, History, UndoPlan
 _NEWEST_SHOWN = 100
 
 
-def history_page(t: Translator, history: History, just_undone: bool, back: Action, undo: Callable[[str], None]) -> Page:
+def history_page(
+    t: Translator, history: History, just_undone: bool, back: Action, undo: Callable[[str], None]
+) -> Page:
     page = Page("history-list", t("gui.history.title"), t("gui.history.subtitle"))
     notes = [("ok", t("history.undone"))] if just_undone else []
     notes += [("warning", t.render(problem)) for problem in history.problems]
     notes += [] if history.entries else [("info", t("history.empty"))]
     page.add(*(widgets.card(widgets.marked(status, widgets.label(text))) for status, text in notes))
-    shown = (entry for number, entry in enumerate(history.entries) if number < _NEWEST_SHOWN or entry.can_undo)
+    shown = (
+        entry for number, entry in enumerate(history.entries) if number < _NEWEST_SHOWN or entry.can_undo
+    )
     page.add(*(_entry_card(t, entry, undo) for entry in shown))
     page.add_back(t("gui.back"), back)
     return page
@@ -45,6 +49,10 @@ def _entry_card(t: Translator, entry: Entry, undo: Callable[[str], None]) -> QWi
         spacing=2,
     )
     status = "warning" if change.unfinished else "ok" if change.in_effect else "info"
-    buttons = [widgets.button(t("gui.undo.button"), "undo", partial(undo, change.prefix))] if entry.can_undo else []
+    buttons = (
+        [widgets.button(t("gui.undo.button"), "undo", partial(undo, change.prefix))] if entry.can_undo else []
+    )
     steps = widgets.column(*(widgets.label(t.render(step), "muted") for step in change.steps))
-    return widgets.card(widgets.beside(widgets.marked(status, words), *buttons, grow=0), widgets.fold(t("gui.details"), steps))
+    return widgets.card(
+        widgets.beside(widgets.marked(status, words), *buttons, grow=0), widgets.fold(t("gui.details"), steps)
+    )

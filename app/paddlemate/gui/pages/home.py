@@ -11,7 +11,9 @@ def home_page(t: Translator, doors: Mapping[str, Action]) -> Page:
     page = Page("home", t("gui.home.title"), t("gui.home.subtitle"))
     if t.language == "zh" and not QFontMetrics(page.font()).inFontUcs4(ord("桨")):
         page.add(widgets.card(widgets.marked("warning", widgets.label(t("gui.home.no-font")))))
-    made = [widgets.door(name, t(f"gui.door.{name}"), t(f"gui.door.{name}-about"), doors[name]) for name in doors]
+    made = [
+        widgets.door(name, t(f"gui.door.{name}"), t(f"gui.door.{name}-about"), doors[name]) for name in doors
+    ]
     page.add(*made, widgets.label(t("gui.home.promise"), "muted"))
     page.primary = made[0]
     return page

@@ -44,21 +44,29 @@ class ResultPage(Page):
         t = self._t
         self._outcome = Slot()
         self._example = widgets.button(t("gui.result.example"), "example", self._run_example)
-        buttons = widgets.beside(widgets.button(t("gui.result.terminal"), "terminal", self._open_terminal), self._example)
+        buttons = widgets.beside(
+            widgets.button(t("gui.result.terminal"), "terminal", self._open_terminal), self._example
+        )
         first, *rest = (
-            widgets.column(widgets.label(t.render(hint.title), "muted"), widgets.copyable(hint.text, t), spacing=3)
+            widgets.column(
+                widgets.label(t.render(hint.title), "muted"), widgets.copyable(hint.text, t), spacing=3
+            )
             for hint in use.hints(environment)
         )
         others = widgets.fold(t("gui.result.more"), widgets.column(*rest, spacing=10), "more")
         return widgets.card(widgets.label(t("use.title"), "heading"), buttons, self._outcome, first, others)
 
     def _open_terminal(self) -> None:
-        self._window.background(self, lambda _: use.open_terminal(self._environment), lambda _: None, self._failed)
+        self._window.background(
+            self, lambda _: use.open_terminal(self._environment), lambda _: None, self._failed
+        )
 
     def _run_example(self) -> None:
         self._example.setEnabled(False)
         self._outcome.put(widgets.label(self._t("gui.result.running"), "muted"))
-        self._window.background(self, lambda m: use.run_example(self._environment, m), self._ran, self._failed)
+        self._window.background(
+            self, lambda m: use.run_example(self._environment, m), self._ran, self._failed
+        )
 
     def _ran(self, printed: str) -> None:
         self._example.setEnabled(True)
@@ -68,4 +76,6 @@ class ResultPage(Page):
     def _failed(self, failure: Failure) -> None:
         self._example.setEnabled(True)
         details = [widgets.output(failure.details)] if failure.details else []
-        self._outcome.put(widgets.column(widgets.marked("error", widgets.label(self._t.render(failure.message))), *details))
+        self._outcome.put(
+            widgets.column(widgets.marked("error", widgets.label(self._t.render(failure.message))), *details)
+        )

@@ -11,12 +11,16 @@ from paddlemate.model.plan import Step
 
 def review_page(t: Translator, plan: InstallPlan, back: Action, consent: Action) -> Page:
     page = Page("review", t("gui.review.title"), t("gui.review.subtitle" if plan.steps else "plan.nothing"))
-    cautions = (widgets.marked("warning", widgets.label(t.render(text))) for text in plan.proposal.choice.cautions)
+    cautions = (
+        widgets.marked("warning", widgets.label(t.render(text))) for text in plan.proposal.choice.cautions
+    )
     page.add(widgets.card(widgets.label(t.render(plan.proposal.build.label), "heading"), *cautions))
     if plan.steps:
         page.add(widgets.card(widgets.rows(summaries.cost_rows(plan), t)), steps_card(t, plan.steps))
     page.add_back(t("gui.back"), back)
-    page.add_button(t("gui.review.install" if plan.steps else "gui.review.verify"), "consent", consent, primary=True)
+    page.add_button(
+        t("gui.review.install" if plan.steps else "gui.review.verify"), "consent", consent, primary=True
+    )
     return page
 
 

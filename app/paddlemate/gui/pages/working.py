@@ -34,7 +34,10 @@ class WorkingPage(Page):
         activity = self._t.render(progress.activity)
         if activity not in self._activities:
             if self._activities:
-                lines = (widgets.marked("ok", widgets.label(text.rstrip("…"), "muted")) for text in self._activities)
+                lines = (
+                    widgets.marked("ok", widgets.label(text.rstrip("…"), "muted"))
+                    for text in self._activities
+                )
                 self._finished.put(widgets.column(*lines))
             self._activities.append(activity)
         self._activity.setText(activity)
