@@ -77,7 +77,7 @@ def set_up(extras: str = "") -> None:
     if finished.returncode != 0:
         sys.stderr.write(finished.stdout.decode(errors="replace")[-3000:])
         stop(
-            "pip could not install what PaddleMate needs. Check the network, or name a mirror in PIP_INDEX_URL.",
+            "pip could not install what PaddleMate needs. Check the network, or set PIP_INDEX_URL.",
             "pip 未能安装 PaddleMate 所需的软件包。请检查网络，或用 PIP_INDEX_URL 指定镜像源。",
         )
     stamp.write_text(wanted)

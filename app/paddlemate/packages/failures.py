@@ -16,10 +16,7 @@ _CAUSES = (
     ("disk-full", r"No space left|quota exceeded"),
     ("tls-certificate", r"invalid peer certificate|certificate verify failed|UnknownIssuer"),
     ("unresolvable", r"No solution found|Cannot solve the request"),
-    (
-        "network-failure",
-        r"Failed to (fetch|download)|error sending request|dns error|tcp connect|HTTP status",
-    ),
+    ("network-failure", r"Failed to fetch|error sending request|dns error|tcp connect|HTTP status|timed out"),
     ("permission-denied", r"Permission denied|Read-only file system"),
 )
 

@@ -75,13 +75,8 @@ class Resolver(Struct, frozen=True):
     def _compile(self, scratch: Path, with_dependencies: bool) -> None:
         sources = self.sources
         arguments = [
-            *(
-                "pip",
-                "compile",
-                "requirements.in",
-                "--constraints=constraints.in",
-                "--output-file=pylock.toml",
-            ),
+            *("pip", "compile", "requirements.in", "--output-file=pylock.toml"),
+            *(["--constraints=constraints.in"] if (scratch / "constraints.in").stat().st_size else []),
             *(f"--directory={scratch}", f"--python={sys.executable}", f"--python-version={self.python}"),
             # Building a source package would run its code before the user has agreed to anything.
             "--only-binary=:all:",
@@ -125,7 +120,7 @@ def _preferences(distributions: Sequence[Distribution]) -> str:
         f'[[packages]]\nname = {json.dumps(found.name)}\nversion = "{Version(found.version)}"\n'
         for found in distributions
     )
-    return 'lock-version = "1.0"\ncreated-by = "paddlemate"\n' + "".join(entries)
+    return 'lock-version = "1.0"\ncreated-by = "paddlemate"\n' + ("".join(entries) or "packages = []\n")
 
 
 def _write_metadata_wheel(found: Distribution, folder: Path) -> None:
@@ -141,6 +136,7 @@ def _write_metadata_wheel(found: Distribution, folder: Path) -> None:
     stem = f"{found.name.replace('-', '_')}-{Version(found.version)}"
     with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
         wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(lines) + "\n")
+        wheel.writestr(f"{stem}.dist-info/RECORD", "")
 
 
 def _artifact(package: dict[str, Any], tags: WheelTags, lock_folder: Path) -> Artifact:
