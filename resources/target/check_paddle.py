@@ -9,7 +9,9 @@ import importlib.util
 import io
 import json
 import os
+import random
 import re
+import signal
 import sys
 import time
 import traceback
@@ -121,10 +123,12 @@ class Check:
     def numbers(self) -> None:
         import numpy
 
-        random = numpy.random.RandomState(2016)
+        # Not numpy.random, which trips over the zlib defect that `pitfalls` looks for.
+        dice = random.Random(2016)
 
         def draw(*shape: int) -> Any:
-            return (random.randint(-8, 9, shape) / 8).astype("float32")
+            values = [dice.randint(-8, 8) / 8 for _ in range(int(numpy.prod(shape)))]
+            return numpy.array(values, "float32").reshape(shape)
 
         x, w, y = draw(32, 48), draw(48, 16), draw(32, 16)
         image, kernel = draw(2, 3, 12, 12), draw(4, 3, 3, 3)
@@ -188,6 +192,16 @@ class Check:
     def _fluid_place(self, device: str) -> Any:
         return self.paddle.fluid.CUDAPlace(0) if device == "gpu" else self.paddle.fluid.CPUPlace()
 
+    def pitfalls(self) -> None:
+        """Defects that the check itself avoids, but that a first program would meet."""
+        if not self.is_fluid:
+            try:
+                float(self.paddle.to_tensor([1.0]))
+            except TypeError:
+                report(pitfall="scalar-conversion")
+        if hasattr(os, "fork") and not _survives_zlib():
+            report(pitfall="zlib-clash")
+
     def speed(self) -> None:
         if self.device == "gpu":
             report(speedup=self._seconds("cpu") / self._seconds("gpu"))
@@ -216,6 +230,21 @@ class Check:
             total = fluid.layers.reduce_sum(fluid.layers.matmul(ones, ones))
         executor = fluid.Executor(self._fluid_place(device))
         return lambda: executor.run(program, fetch_list=[total])
+
+
+def _survives_zlib() -> bool:
+    child = os.fork()
+    if child == 0:
+        try:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+            signal.alarm(20)
+            import zlib
+
+            zlib.decompress(zlib.compress(b"paddle"))
+        finally:
+            os._exit(0)
+    status = os.waitpid(child, 0)[1]
+    return not os.WIFSIGNALED(status) or os.WTERMSIG(status) == signal.SIGALRM
 
 
 def main() -> None:

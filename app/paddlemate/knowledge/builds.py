@@ -32,6 +32,7 @@ class _Line(Row, frozen=True):
     requires: tuple[str, ...]
     variants: tuple[_Variant, ...]
     declares_cuda: bool = False
+    preloads: tuple[str, ...] = ()
 
 
 class _Defect(Row, frozen=True):
@@ -108,6 +109,7 @@ def _expand(framework: str, line: _Line) -> Iterator[Build]:
                         source.base or table.vendor_url,
                     ),
                     requires=line.requires,
+                    preloads=line.preloads if os == "linux" else (),
                     declares_cuda=line.declares_cuda,
                     confirmed=variant.confirmed,
                     defects=tuple(

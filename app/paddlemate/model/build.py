@@ -33,6 +33,7 @@ class Build(Struct, frozen=True, kw_only=True):
     avx: Literal["required", "optional", "absent"]
     source: Source
     requires: tuple[str, ...]  # what the wheel needs and does not declare
+    preloads: tuple[str, ...]  # system libraries that have to be loaded before it
     declares_cuda: bool  # whether its metadata brings the CUDA libraries
     confirmed: bool  # whether it is known to be still served
     defects: tuple[str, ...]

@@ -30,6 +30,7 @@ class Artifact(Struct, frozen=True, kw_only=True):
 class CudaLibraries(Struct, frozen=True, kw_only=True):
     """CUDA libraries to make loadable from a framework's own library folder. Paths are absolute."""
 
+    package: str
     cuda: str
     store: str
     link_folder: str
@@ -37,15 +38,26 @@ class CudaLibraries(Struct, frozen=True, kw_only=True):
     present: tuple[str, ...] = ()
 
 
+class Preload(Struct, frozen=True, kw_only=True):
+    """Libraries to load before `modules` are imported. Each is an absolute path, or a name to search for."""
+
+    name: str
+    site: str
+    modules: tuple[str, ...]  # empty: when Python starts
+    libraries: tuple[str, ...]
+    package: str = ""  # the package that it is uninstalled with
+
+
 class PackageChanges(Struct, frozen=True, kw_only=True):
     add: tuple[Artifact, ...] = ()
     remove: tuple[Distribution, ...] = ()
     cuda_libraries: CudaLibraries | None = None
+    preloads: tuple[Preload, ...] = ()
     remove_folders: tuple[str, ...] = ()  # the CUDA libraries of a build that goes
 
     @property
     def empty(self) -> bool:
-        return not (self.add or self.remove or self.cuda_libraries)
+        return not (self.add or self.remove or self.cuda_libraries or self.preloads)
 
     @property
     def artifacts(self) -> tuple[Artifact, ...]:

@@ -26,6 +26,7 @@ class Run(Struct, frozen=True, kw_only=True):
     card: str | None = None
     device: str | None = None
     stages: tuple[Stage, ...] = ()
+    pitfalls: tuple[str, ...] = ()
     problem: Message | None = None
     shadowed_by: str | None = None
     missing_library: str | None = None
@@ -55,6 +56,10 @@ class Verification(Struct, frozen=True, kw_only=True):
     @property
     def ok(self) -> bool:
         return self.outcome is Outcome.PASSED
+
+    @property
+    def pitfalls(self) -> set[str]:
+        return {pitfall for run in self.runs for pitfall in run.pitfalls}
 
     @property
     def device(self) -> str | None:

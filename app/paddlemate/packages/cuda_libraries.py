@@ -1,16 +1,19 @@
 """Stages CUDA libraries, and the links that let Paddle 1.x and 2.x load them without activation."""
 
+import functools
 import os
 import shutil
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from paddlemate.model.events import Monitor
-from paddlemate.model.plan import Artifact, CudaLibraries
+from paddlemate.model.plan import Artifact, CudaLibraries, Preload
 from paddlemate.model.text import say
 from paddlemate.packages import conda
 from paddlemate.packages.cache import cached_path
-from paddlemate.system import files, layout
+from paddlemate.packages.preload import list_in_record, stage_preload
+from paddlemate.system import elf, files, layout
 
 # Paddle 2 asks for the driver by its bare name, which WSL and containers do not provide.
 _DRIVER_FOLDERS = ("/usr/lib/wsl/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64")
@@ -27,14 +30,9 @@ def stage_cuda_libraries(
             _take_from_wheel(artifact, store, monitor)
         else:
             _take_from_conda(artifact, store, scratch / artifact.name, monitor)
-    fresh = [
-        os.path.join(plan.store, name)
-        for name in filter(layout.CUDA_LIBRARY_NAME.fullmatch, files.names_in(store))
-    ]
-    links = {
-        name: os.path.relpath(library, plan.link_folder)
-        for name, library in layout.link_names([*fresh, *plan.present]).items()
-    }
+    fresh = list(filter(layout.CUDA_LIBRARY_NAME.fullmatch, files.names_in(store)))
+    targets = layout.link_names([*(os.path.join(plan.store, name) for name in fresh), *plan.present])
+    links = {name: os.path.relpath(library, plan.link_folder) for name, library in targets.items()}
     drivers = (os.path.join(folder, "libcuda.so.1") for folder in _DRIVER_FOLDERS)
     if driver := next(filter(os.path.exists, drivers), None):
         links["libcuda.so"] = driver
@@ -45,15 +43,34 @@ def stage_cuda_libraries(
     made = [link_folder / name for name in links if not os.path.lexists(link_folder / name)]
     for link in made:
         link.symlink_to(links[link.name])
-    _record_links(made, link_folder.parent)
+    if companions := _unreachable_companions(
+        layout.link_names([*(str(store / n) for n in fresh), *plan.present])
+    ):
+        preload = Preload(
+            name="cuda",
+            site=str(Path(plan.link_folder).parents[1]),
+            modules=(Path(plan.link_folder).parent.name,),
+            libraries=tuple(os.path.join(plan.link_folder, name) for name in companions),
+        )
+        made += stage_preload(preload, prefix, staging)
+    list_in_record(made, link_folder.parents[1], plan.package)
 
 
-def _record_links(links: list[Path], package_folder: Path) -> None:
-    """Listed in a freshly staged Paddle's RECORD, the links go when pip uninstalls it."""
-    site = package_folder.parent
-    for record in site.glob(f"{package_folder.name}*gpu-*.dist-info/RECORD"):
-        listed = record.read_bytes() + "".join(f"{link.relative_to(site)},,\n" for link in links).encode()
-        files.write_durably(record, listed)
+def _unreachable_companions(libraries: Mapping[str, str]) -> list[str]:
+    """In load order, what a library needs but does not look for beside itself, as in CUDA 10."""
+    read = functools.cache(elf.read_library)
+    order: list[str] = []
+
+    def visit(name: str, seen: frozenset[str]) -> None:
+        library = read(os.path.realpath(libraries[name]))
+        if library and not any("ORIGIN" in folder for folder in library.rpath + library.runpath):
+            for needed in sorted((libraries.keys() & library.needed) - seen):
+                visit(needed, seen | {needed})
+                order.append(needed)
+
+    for name in libraries:
+        visit(name, frozenset([name]))
+    return list(dict.fromkeys(order))
 
 
 def _take_from_wheel(artifact: Artifact, store: Path, monitor: Monitor) -> None:

@@ -33,6 +33,9 @@ def package_steps(changes: PackageChanges, featured: str | None = None) -> Itera
             packages = map(_label, libraries.downloads)
             yield Step(say("step.cuda-libraries", cuda=libraries.cuda, packages=packages))
         yield Step(say("step.cuda-links", path=libraries.link_folder))
+    for preload in changes.preloads:
+        key = "step.preload" if preload.modules else "step.preload-at-start"
+        yield Step(say(key, libraries=preload.libraries, modules=preload.modules))
 
 
 def unpacked_size(artifact: Artifact) -> int:

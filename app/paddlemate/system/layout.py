@@ -14,6 +14,9 @@ CUDA_LIBRARY_NAME = re.compile(
 )
 
 
+PRELOAD_PREFIX = "_paddlemate_"
+
+
 def interpreter(prefix: Path) -> Path:
     return prefix / "bin/python"
 

@@ -11,6 +11,7 @@ from paddlemate.system import target
 
 _TIME_LIMIT = 5 * 60
 _OUTPUT_KEPT = 20_000
+_OBSERVATIONS = ("speed", "pitfalls")  # These measure; they are not passed.
 
 
 def run_stages(
@@ -46,8 +47,8 @@ def run_stages(
     return Run(
         outcome=Outcome.FAILED if problem else Outcome.PASSED,
         device=said.get("device"),
-        # The timing is a measurement, not a check.
-        stages=tuple(stage for stage in results if stage.name != "speed" or stage.outcome is Outcome.FAILED),
+        stages=tuple(s for s in results if s.name not in _OBSERVATIONS or s.outcome is Outcome.FAILED),
+        pitfalls=tuple(record["pitfall"] for record in answer.records if "pitfall" in record),
         problem=problem,
         shadowed_by=said.get("shadowed_by"),
         missing_library=said.get("missing_library"),

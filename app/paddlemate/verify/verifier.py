@@ -14,8 +14,8 @@ from paddlemate.model.verification import Outcome, Run, Verification
 from paddlemate.verify.cards import allowed_cards, exposing, why_busy
 from paddlemate.verify.child import run_stages
 
-_ON_CPU = ("imports", "run_check", "numbers")
-_ON_GPU = ("imports", "libraries", "run_check", "numbers", "speed")
+_ON_CPU = ("imports", "run_check", "numbers", "pitfalls")
+_ON_GPU = ("imports", "libraries", "run_check", "numbers", "speed", "pitfalls")
 _NO_CARDS = {"CUDA_VISIBLE_DEVICES": ""}
 _TAKEN = re.compile(r"out of memory|busy or unavailable|ALLOC_FAILED", re.IGNORECASE)
 

@@ -12,7 +12,7 @@ from paddlemate.knowledge.frameworks import framework_of_package, frameworks
 from paddlemate.model.build import Build
 from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.errors import Failure
-from paddlemate.model.plan import Artifact, CudaLibraries, PackageChanges
+from paddlemate.model.plan import Artifact, CudaLibraries, PackageChanges, Preload
 from paddlemate.model.sources import Sources
 from paddlemate.model.text import first_few, say
 from paddlemate.packages import conda, vendor
@@ -66,6 +66,7 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
             # What lies in a base installation is only hidden by the new copy.
             remove=tuple(found for found in gone if files.is_inside(found.metadata_path, self.prefix)),
             cuda_libraries=self.cuda_libraries(build, links_stay=keep),
+            preloads=() if keep else self.preloads(build),
             remove_folders=tuple(str(s) for s in stores if s.name != build.cuda or build.declares_cuda),
         )
 
@@ -76,19 +77,37 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
         present = present_libraries(self.facts, build.cuda, packages) if self.facts else {}
         missing = [p for p in packages if p.name not in present and (self.several_cards or not p.multi_gpu)]
         libraries = tuple(dict.fromkeys(path for paths in present.values() for path in paths))
-        interpreter = self.facts.interpreter if self.facts else None
-        site = (
-            Path(interpreter.site_packages) if interpreter else layout.site_packages(self.prefix, self.python)
-        )
-        link_folder = site / frameworks()[build.framework].module / "libs"
+        link_folder = self.site / frameworks()[build.framework].module / "libs"
         if links_stay and not missing and links_are_complete(link_folder, libraries):
             return None
         return CudaLibraries(
+            package=build.package,
             cuda=build.cuda,
             store=str(layout.cuda_store(self.prefix, build.cuda)),
             link_folder=str(link_folder),
             downloads=self._library_downloads(missing, packages[0]),
             present=libraries,
+        )
+
+    def preloads(self, build: Build) -> tuple[Preload, ...]:
+        if not build.preloads:
+            return ()
+        module = frameworks()[build.framework].module
+        return (
+            Preload(
+                name=module,
+                site=str(self.site),
+                modules=(module,),
+                libraries=build.preloads,
+                package=build.package,
+            ),
+        )
+
+    @property
+    def site(self) -> Path:
+        interpreter = self.facts.interpreter if self.facts else None
+        return (
+            Path(interpreter.site_packages) if interpreter else layout.site_packages(self.prefix, self.python)
         )
 
     @property
