@@ -61,6 +61,7 @@ class Transaction:
         journal.save(replace(self.change, state=ChangeState.DONE))
         with contextlib.suppress(OSError):
             work_folder(self.change).rmdir()
+            work_folder(self.change).parent.rmdir()
 
     def _perform(self, action: journal.Action) -> None:
         self._actions.append(action)

@@ -34,7 +34,11 @@ class InstallFlow:
         def look(monitor: Monitor) -> tuple[Diagnosis, Options]:
             machine = survey.check_machine(monitor)
             folder = str(survey.unused_folder("paddle"))
-            lists = survey.environments(), recommend.releases("paddle"), recommend.pythons("paddle")
+            lists = (
+                survey.likeliest_first(survey.environments()),
+                recommend.releases("paddle"),
+                recommend.pythons("paddle"),
+            )
             return machine, Options(machine.snapshot.host, folder, *lists)
 
         def looked(found: tuple[Diagnosis, Options]) -> None:

@@ -107,7 +107,9 @@ def rows(entries: Iterable[Row], t: Translator) -> QWidget:
         mark = picture(row.status)
         mark.setAccessibleName(t(f"status.{row.status}"))
         grid.addWidget(mark, number, 0, Qt.AlignmentFlag.AlignTop)
-        grid.addWidget(label(t.render(row.label), "strong", wrap=False), number, 1, Qt.AlignmentFlag.AlignTop)
+        name = label(t.render(row.label), "strong", wrap=False)
+        name.setMinimumHeight(mark.height())
+        grid.addWidget(name, number, 1, Qt.AlignmentFlag.AlignTop)
         grid.addWidget(label(t.render(row.value)), number, 2)
     return made
 

@@ -28,7 +28,7 @@ def _ask(*ways: Callable[..., Any], of: object = None) -> Any:
     for way in ways:
         try:
             answer = way() if of is None else way(of)
-        except (pynvml.NVMLError, UnicodeDecodeError):
+        except (pynvml.NVMLError, pynvml.NVMLLibraryMismatchError, UnicodeDecodeError):
             continue
         return answer.decode(errors="replace") if isinstance(answer, bytes) else answer
     return None

@@ -20,6 +20,19 @@ def environments() -> list[Environment]:
     return locators.list_environments(process.user_environment(), known)
 
 
+def likeliest_first(found: list[Environment]) -> list[Environment]:
+    """The order for a menu: the active one, those with a framework, the user's own, the rest."""
+    return sorted(
+        found,
+        key=lambda e: (
+            not e.active,
+            not e.frameworks,
+            not (e.is_virtual or e.kind == "conda"),
+            e.too_old_to_run,
+        ),
+    )
+
+
 def environment(reference: str | None) -> Environment:
     found = lookup.default_environment() if reference is None else lookup.named_environment(reference)
     if found is None:

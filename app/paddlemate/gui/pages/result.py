@@ -62,6 +62,7 @@ class ResultPage(Page):
         )
 
     def _run_example(self) -> None:
+        self.setFocus()  # Else the focus would jump from the disabled button into the next field.
         self._example.setEnabled(False)
         self._outcome.put(widgets.label(self._t("gui.result.running"), "muted"))
         self._window.background(

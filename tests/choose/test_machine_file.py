@@ -1,0 +1,70 @@
+import json
+
+import pytest
+
+from support.cli import paddlemate
+from support.stand_ins import card
+
+CLEAN = '{"os": "windows", "python": "3.10", "driver": "536.23", "gpus": [{"name": "GeForce RTX 3060"}]}'
+
+
+def recommend(tmp_path, content):
+    (tmp_path / "machine.json").write_bytes(content.encode() if isinstance(content, str) else content)
+    return paddlemate("recommend", "--machine", tmp_path / "machine.json")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace('"3.10"', "3.10").replace('"536.23"', "536.23"),
+        CLEAN.replace('"windows"', '"Windows", "arch": "AMD64"'),
+        CLEAN.replace("536.23", "31.0.15.3623"),
+    ],
+)
+def test_a_machine_is_read_however_it_was_typed(tmp_path, content):
+    result = recommend(tmp_path, content)
+
+    assert (result["build"]["version"], result["build"]["cuda"]) == ("3.3.1", "12.6")
+    assert (result["machine"]["python"], result["machine"]["driver"]) == ("3.10", "536.23")
+    assert "Assumed: the processor has AVX." in result["build"]["reasons"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "not valid JSON"),
+        ("[]", "one JSON object"),
+        ('{"os": "linux"}', '"python" is missing'),
+        ('{"os": "linux", "python": 3.1}', "saved as a number"),
+        ('{"os": "linux", "python": "3.10", "gpus": 2}', '"gpus" is "2"'),
+        ('{"os": "macos", "python": "3.10"}', '"os" is "macos"'),
+        ("[" * 100_000, "one JSON object"),
+        (b"\x89PNG\r\n\x1a\n\xff", "UTF-8"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_malformed_machine_file_is_explained(tmp_path, content, cause):
+    result = recommend(tmp_path, content)
+
+    assert result.failure == (2, "bad-machine-file")
+    assert cause in result["error"]["message"]
+
+
+def test_doctors_output_is_a_machine_file(tmp_path, plug_in):
+    plug_in("470.57.02", card())
+    doctor = paddlemate("doctor", "--quick")
+
+    result = recommend(tmp_path, json.dumps(doctor.data))
+
+    assert result["machine"] == doctor["machine"]
+    assert result["build"]["cuda"] == "11.8"
+
+
+def test_where_nothing_runs_the_build_is_null(tmp_path):
+    result = recommend(tmp_path, '{"os": "windows", "python": "3.14"}')
+
+    assert result.failure == (1, "no-matching-wheel")
+    assert result["build"] is None

@@ -1,0 +1,114 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import environments, stand_ins
+from support.cli import paddlemate
+from support.index import Index
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+_OWN_HOME = Path.home()
+# These say which registries this machine uses.
+_KEPT_IN_HOME = (".config/pip", ".pip", ".cache/pip", ".netrc")
+_UNSET = (
+    *("PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_VISIBLE_DEVICES"),
+    *("XDG_DATA_HOME", "LC_ALL", "LC_MESSAGES", "LANGUAGE", "JUPYTER_PATH", "JUPYTER_DATA_DIR"),
+)
+
+
+def _move_home(patch, folder, cache):
+    for name in _KEPT_IN_HOME:
+        if (_OWN_HOME / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).symlink_to(_OWN_HOME / name)
+    (folder / "state").mkdir()
+    (folder / "state/cache").symlink_to(cache)
+    (folder / "work").mkdir()
+    patch.setenv("HOME", str(folder))
+    patch.setenv("PADDLEMATE_HOME", str(folder / "state"))
+    patch.chdir(folder / "work")
+
+
+@pytest.fixture(scope="session")
+def drivers(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("drivers")
+    return {
+        "new": stand_ins.compile_driver(folder / "new"),
+        "old": stand_ins.compile_driver(folder / "old", "-DOLD"),
+    }
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_cache(tmp_path_factory):
+    """Also gives what the whole run shares a home of its own."""
+    cache = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in _UNSET:
+            patch.delenv(name, raising=False)
+        patch.setenv("LANG", "C.UTF-8")
+        _move_home(patch, tmp_path_factory.mktemp("home"), cache)
+        yield cache
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch, shared_cache):
+    folder = tmp_path_factory.mktemp("home")
+    _move_home(monkeypatch, folder, shared_cache)
+    return folder
+
+
+@pytest.fixture
+def plug_in(drivers, monkeypatch):
+    """Gives the machine a driver and cards."""
+
+    def plug(driver, *cards):
+        folder = drivers["old" if driver.startswith("410") else "new"]
+        monkeypatch.setenv("LD_LIBRARY_PATH", str(folder), prepend=os.pathsep)
+        monkeypatch.setenv("STAND_IN_DRIVER", driver)
+        monkeypatch.setenv("STAND_IN_CARDS", "\n".join(cards))
+
+    return plug
+
+
+@pytest.fixture(autouse=True)
+def no_real_gpu(request):
+    """On a machine with a GPU, the tests see none but their own."""
+    if Path("/proc/driver/nvidia").exists():
+        request.getfixturevalue("plug_in")("570.124.06")
+
+
+@pytest.fixture
+def index():
+    with Index() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def installed_paddle(tmp_path_factory):
+    """Real Paddle 3.2.2, to look at. A test that changes it takes `paddle_env`."""
+    prefix = environments.venv(tmp_path_factory.mktemp("paddle") / "env", python=sys.executable)
+    assert paddlemate("install", "paddle==3.2.2", "--env", prefix, "--device", "cpu", "--yes").code == 0
+    return prefix
+
+
+@pytest.fixture
+def paddle_env(installed_paddle, tmp_path):
+    return environments.clone(installed_paddle, tmp_path / "env")
+
+
+@pytest.fixture(scope="session")
+def installed_stand_in(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stand-in")
+    filename, content = stand_ins.gpu_wheel()
+    (folder / filename).write_bytes(content)
+    return environments.venv(folder / "env", folder / filename, "numpy<2.4", "setuptools")
+
+
+@pytest.fixture
+def gpu_env(installed_stand_in, tmp_path):
+    """Holds the stand-in for a GPU build of Paddle 3.3.1."""
+    return environments.clone(installed_stand_in, tmp_path / "env")

@@ -1,0 +1,67 @@
+import platform
+
+import pytest
+
+from support.cli import paddlemate
+from support.environments import uv_venv, venv
+
+
+def lay_out(prefix, python, *packages, conda=True):
+    """An environment whose Python leaves a mark if anything runs it."""
+    site = prefix / f"lib/python{python.rpartition('.')[0]}/site-packages"
+    for folder in (site, prefix / "bin", *(site / f"{package}.dist-info" for package in packages)):
+        folder.mkdir(parents=True)
+    for program in ("python", "conda") if prefix.name == "miniconda3" else ("python",):
+        (prefix / "bin" / program).write_text(f"#!/bin/sh\ntouch '{prefix}/was-run'\n")
+        (prefix / "bin" / program).chmod(0o755)
+    if conda:
+        (prefix / "conda-meta").mkdir()
+        (prefix / f"conda-meta/python-{python}-h123_0.json").write_text("{}")
+    return prefix
+
+
+def listed(**variables):
+    return {found["path"]: found for found in paddlemate("envs", **variables)["environments"]}
+
+
+def test_conda_environments_are_listed_without_running_anything(home, tmp_path):
+    base = lay_out(home / "miniconda3", "3.12.4")
+    named = lay_out(base / "envs/ocr", "3.8.18", "paddlepaddle_gpu-2.4.2.post112", "torch-1.13.1")
+    recorded = lay_out(tmp_path / "项目/env", "3.10.2")
+    configured = lay_out(tmp_path / "more/one", "3.9.1")
+    of_micromamba = lay_out(tmp_path / "root/envs/two", "3.11.1")
+    (home / ".conda").mkdir()
+    (home / ".conda/environments.txt").write_text(f"{recorded}\n/gone\n")
+    (home / ".condarc").write_text(f"envs_dirs:\n  - {configured.parent}\n")
+
+    found = listed(MAMBA_ROOT_PREFIX=tmp_path / "root")
+
+    for prefix in (base, named, recorded, configured, of_micromamba):
+        assert found[str(prefix)]["kind"] == "conda"
+        assert not (prefix / "was-run").exists()
+    assert found[str(base)]["name"] == "base"
+    assert found[str(named)]["python"] == "3.8.18"
+    assert found[str(named)]["frameworks"] == {"paddle": "2.4.2.post112", "torch": "1.13.1"}
+
+
+def test_venvs_and_pyenv_are_listed(home, tmp_path):
+    plain, of_uv = venv(home / ".virtualenvs/plain"), uv_venv(home / "work/.venv")
+    active = venv(tmp_path / "elsewhere")
+    version = lay_out(tmp_path / "pyenv/versions/3.7.17", "3.7.17", conda=False)
+
+    found = listed(VIRTUAL_ENV=active, PYENV_ROOT=tmp_path / "pyenv")
+
+    assert [found[str(prefix)]["kind"] for prefix in (plain, of_uv, version)] == ["venv", "uv", "pyenv"]
+    assert found[str(plain)]["python"] == platform.python_version()
+    assert [path for path in found if found[path]["active"]] == [str(active)]
+
+
+@pytest.mark.parametrize("reference", ["old", "{prefix}", "{prefix}/bin/python"])
+def test_an_old_python_is_read_but_not_run(home, reference):
+    prefix = lay_out(home / ".conda/envs/old", "3.5.6", "tensorflow_gpu-1.2.1")
+
+    result = paddlemate("doctor", "--env", reference.format(prefix=prefix))
+
+    assert (result.code, result.ids) == (0, ["python-too-old"])
+    assert result["environment"]["frameworks"] == {"tensorflow": "1.2.1"}
+    assert not (prefix / "was-run").exists()

@@ -1,0 +1,81 @@
+"""Real environments, and proof that one is unchanged."""
+
+import hashlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from paddlemate.model.events import Monitor
+from paddlemate.packages import conda
+from paddlemate.packages.download import download
+from paddlemate.system.http import Client
+from support.cli import must
+
+
+def venv(prefix, *requirements, python=sys.executable):
+    must([python, "-m", "venv", "--without-pip", prefix])
+    if requirements:
+        pip(prefix, "install", *requirements)
+    return prefix
+
+
+def uv_venv(prefix):
+    must([find_uv_bin(), "venv", "--no-project", "--python", sys.executable, prefix])
+    return prefix
+
+
+def conda_prefix(prefix, *specs):
+    packages = conda.solve(specs, Monitor())
+    download(packages, Client(), Monitor())
+    conda.link(packages, prefix, prefix / "unpacked", Monitor())
+    shutil.rmtree(prefix / "unpacked")
+    return prefix
+
+
+def pip(prefix, verb, *arguments):
+    """The environment's own pip if it has one, since ours does not run on old Pythons."""
+    own = (site(prefix) / "pip").exists()
+    program = (
+        [prefix / "bin/python", "-m", "pip"] if own else [sys.executable, "-m", "pip", "--python", prefix]
+    )
+    options = {"install": ["--no-compile"], "uninstall": ["--yes"]}.get(verb, [])
+    return must([*program, verb, *options, *arguments], PYTHONDONTWRITEBYTECODE="1")
+
+
+def python(prefix, code, **options):
+    """The last line that the code prints, with the environment not activated."""
+    return must([prefix / "bin/python", "-c", code], **options).splitlines()[-1]
+
+
+def site(prefix):
+    return next(path for path in prefix.glob("lib/python*") if not path.is_symlink()) / "site-packages"
+
+
+def clone(source, prefix):
+    """Its files are hard links: change them only through `rewrite`."""
+    shutil.copytree(source, prefix, symlinks=True, copy_function=os.link)
+    return prefix
+
+
+def rewrite(path, content):
+    path.unlink(missing_ok=True)
+    path.write_bytes(content)
+
+
+def fingerprint(folder):
+    """Every name, mode, link target and content."""
+    found = {}
+    for parent, folders, names in os.walk(folder):
+        for path in (Path(parent, name) for name in folders + names):
+            if path.is_symlink():
+                content = os.readlink(path)
+            elif path.is_dir():
+                content = None
+            else:
+                with path.open("rb") as file:
+                    content = hashlib.file_digest(file, "sha1").hexdigest()
+            found[str(path.relative_to(folder))] = (path.lstat().st_mode, content)
+    return found

@@ -1,0 +1,54 @@
+"""Uses the real window as a person does: by what is on it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QPlainTextEdit, QWidget
+
+from paddlemate.gui.navigation import open_window
+
+_PATIENCE_MS = 600_000
+
+
+class Wizard:
+    def __init__(self, qtbot, language="en"):
+        self.qtbot, self.window = qtbot, open_window(language)
+        qtbot.addWidget(self.window, before_close_func=lambda _: self._stop())
+
+    def find(self, name, kind=QWidget):
+        return next(found for found in self.window.findChildren(kind, name) if found.isVisible())
+
+    def settle(self):
+        self.qtbot.wait(300)  # longer than the pause that typing gets
+        self.qtbot.waitUntil(lambda: not self.window.is_working, timeout=_PATIENCE_MS)
+        return self.window.page.objectName()
+
+    def click(self, button):
+        assert button.isEnabled(), self.text
+        self.qtbot.mouseClick(
+            button, Qt.MouseButton.LeftButton, pos=button.rect().adjusted(8, 8, 0, 0).topLeft()
+        )
+
+    def press(self, name):
+        """Returns the name of the page that it leads to."""
+        self.click(self.find(name, QAbstractButton))
+        return self.settle()
+
+    def enter(self, door):
+        self.click(
+            next(d for d in self.window.findChildren(QAbstractButton, "door") if d.property("door") == door)
+        )
+        return self.settle()
+
+    @property
+    def text(self):
+        page = self.window.page
+        shown = [
+            *page.findChildren(QLabel),
+            *page.findChildren(QLineEdit),
+            *page.findChildren(QAbstractButton),
+        ]
+        outputs = [output.toPlainText() for output in page.findChildren(QPlainTextEdit)]
+        return "\n".join([widget.text() for widget in shown if widget.isVisible()] + outputs)
+
+    def _stop(self):
+        self.window.close()
+        self.settle()
