@@ -54,9 +54,13 @@ class Resolver(Struct, frozen=True):
         with tempfile.TemporaryDirectory(prefix="paddlemate-") as name:
             scratch = Path(name)
             (scratch / "at-hand").mkdir()
-            for found in usable.values():
-                _write_metadata_wheel(found, scratch / "at-hand")
-            (scratch / "requirements.in").write_text("\n".join(requirements), "utf-8")
+            # By address where the version is fixed: else uv may fetch the real wheel just to read it.
+            addresses = {
+                f"{found.name}=={found.version}": _write_metadata_wheel(found, scratch / "at-hand").as_uri()
+                for found in usable.values()
+            }
+            lines = (addresses.get(requirement, requirement) for requirement in requirements)
+            (scratch / "requirements.in").write_text("\n".join(lines), "utf-8")
             (scratch / "constraints.in").write_text("\n".join(constraints), "utf-8")
             lock = scratch / "pylock.toml"
             lock.write_text(_preferences(list(usable.values())), "utf-8")
@@ -123,7 +127,7 @@ def _preferences(distributions: Sequence[Distribution]) -> str:
     return 'lock-version = "1.0"\ncreated-by = "paddlemate"\n' + ("".join(entries) or "packages = []\n")
 
 
-def _write_metadata_wheel(found: Distribution, folder: Path) -> None:
+def _write_metadata_wheel(found: Distribution, folder: Path) -> Path:
     """A wheel with no content, which shows the resolver a package that it cannot or need not fetch."""
     lines = ["Metadata-Version: 2.1", f"Name: {found.name}", f"Version: {Version(found.version)}"]
     for text in found.requires:
@@ -134,9 +138,11 @@ def _write_metadata_wheel(found: Distribution, folder: Path) -> None:
         requirement.url = None
         lines.append(f"Requires-Dist: {requirement}")
     stem = f"{found.name.replace('-', '_')}-{Version(found.version)}"
-    with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
+    path = folder / f"{stem}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(lines) + "\n")
         wheel.writestr(f"{stem}.dist-info/RECORD", "")
+    return path
 
 
 def _artifact(package: dict[str, Any], tags: WheelTags, lock_folder: Path) -> Artifact:
