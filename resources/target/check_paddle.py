@@ -3,6 +3,10 @@
 Each stage is announced in the result file before it starts, because Paddle may end the process from C++.
 """
 
+import sys
+
+LOADED_AT_START = set(sys.modules)
+
 import contextlib
 import ctypes
 import importlib.util
@@ -12,10 +16,9 @@ import os
 import random
 import re
 import signal
-import sys
 import time
 import traceback
-from typing import Any, Callable, Dict, List, Tuple
+from typing import Any, Callable, Dict, Iterable, List, Tuple
 
 # The name in Paddle's loader, and the file that 1.x and 2.x ask for.
 LIBRARIES = (("Cublas", "libcublas.so"), ("CUDNN", "libcudnn.so"), ("Curand", "libcurand.so"))
@@ -37,6 +40,43 @@ def report(**fields: object) -> None:
         result.write(json.dumps(fields) + "\n")
 
 
+def _refuse_shadow(path: str) -> None:
+    report(shadowed_by=os.path.abspath(path))
+    raise CheckFailed("An import finds " + path)
+
+
+def _refuse_shadows_in_working_folder(modules: Iterable[str]) -> None:
+    """The user's own `python` would import these files. Running them is not ours to do."""
+    for name in sorted(modules) if not getattr(sys.flags, "safe_path", False) else ():
+        for path in filter(
+            os.path.isfile, (os.path.join(name, "__init__.py"), name + ".py") if "." not in name else ()
+        ):
+            spec = (
+                getattr(sys.modules[name], "__spec__", None)
+                if name in sys.modules
+                else importlib.util.find_spec(name)
+            )
+            origin = (spec and spec.origin) or ""
+            if origin not in ("built-in", "frozen") and os.path.realpath(origin) != os.path.realpath(path):
+                _refuse_shadow(path)
+
+
+def _refuse_shadows_of_standard_modules() -> None:
+    standard = os.path.dirname(os.__file__)
+    for folder in filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)):
+        for name in (
+            os.listdir(folder) if os.path.isdir(folder) and not os.path.samefile(folder, standard) else ()
+        ):
+            hides = any(os.path.exists(os.path.join(standard, own)) for own in (name, name[:-3]))
+            if name.endswith(".py") and hides and os.path.join(folder, name) in _files_in_use():
+                _refuse_shadow(os.path.join(folder, name))
+
+
+def _files_in_use() -> str:
+    loaded = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    return "\n".join([traceback.format_exc(), *map(str, loaded)])
+
+
 class Check:
     def __init__(self, request: Dict[str, Any]) -> None:
         self.request = request
@@ -50,10 +90,15 @@ class Check:
         if spec and spec.origin and os.path.isfile(spec.origin):
             folder = os.path.realpath(os.path.dirname(spec.origin))
             if folder != os.path.realpath(self.request["folder"]):
-                # It is the user's own program: running it is not ours to do.
-                report(shadowed_by=os.path.abspath(spec.origin))
-                raise CheckFailed("`import paddle` finds " + spec.origin)
-        self.paddle = importlib.import_module("paddle")
+                _refuse_shadow(spec.origin)
+        _refuse_shadows_in_working_folder(["paddle"])
+        try:
+            self.paddle = importlib.import_module("paddle")
+        except Exception:
+            _refuse_shadows_of_standard_modules()
+            raise
+        finally:
+            _refuse_shadows_in_working_folder(set(sys.modules) - LOADED_AT_START)
         self.is_fluid = self.paddle.__version__.startswith("1.")
         base = importlib.import_module("paddle.fluid") if self.is_fluid else self.paddle
         self.is_gpu_build = base.is_compiled_with_cuda()
@@ -254,7 +299,7 @@ def main() -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A crash must leave nothing in the user's folder.
     if os.path.realpath(sys.path[0]) == os.path.dirname(os.path.realpath(__file__)):
-        sys.path[0] = ""  # as for the user's own `python`
+        del sys.path[0]
     check = Check(request)
     for stage in request["stages"]:
         report(begin=stage)
@@ -264,6 +309,11 @@ def main() -> None:
             report(stage=stage, outcome="not-checked")
         except Exception as error:
             traceback.print_exc()
+            if isinstance(error, ModuleNotFoundError):
+                report(missing_module=error.name)
+            for frame, _ in traceback.walk_tb(error.__traceback__):
+                if frame.f_code.co_name == "_compile_bytecode":
+                    report(bad_bytecode=frame.f_locals.get("bytecode_path"))
             text = (
                 str(error) if isinstance(error, CheckFailed) else "{}: {}".format(type(error).__name__, error)
             )

@@ -55,5 +55,4 @@ class CreateEnvironment(Struct, frozen=True, tag="create-environment"):
 
 
 def plan_creation(root: Path, work_folder: Path) -> CreateEnvironment:
-    missing = [str(folder) for folder in (root, *root.parents) if not os.path.lexists(folder)]
-    return CreateEnvironment(str(root), os.path.relpath(work_folder, root), tuple(reversed(missing)))
+    return CreateEnvironment(str(root), os.path.relpath(work_folder, root), files.missing_folders(root))

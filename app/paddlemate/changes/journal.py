@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from paddlemate.changes.conda_listing import ListWithConda
 from paddlemate.changes.creation import CreateEnvironment
+from paddlemate.changes.kernel_spec import WriteKernelSpec
 from paddlemate.changes.swap import Swap
 from paddlemate.model.errors import Failure
 from paddlemate.model.history import Change
@@ -20,7 +22,7 @@ from paddlemate.model.text import say
 from paddlemate.system import files, folders
 
 FORMAT = 1
-Action = CreateEnvironment | ListWithConda | Swap
+Action = CreateEnvironment | ListWithConda | Swap | WriteKernelSpec
 T = TypeVar("T")
 
 _ID = re.compile(r"\d{6}-[0-9a-f]{4}")
@@ -56,6 +58,11 @@ def save_actions(change: Change, actions: Sequence[Action]) -> None:
     _write(_root() / change.id / "actions.json", _Actions(tuple(actions)))
 
 
+def note_unhelpful(change: Change, fingerprints: Sequence[str]) -> None:
+    stored = _read(_root() / change.id / "change.json", Change)
+    save(replace(stored, unhelpful=(*stored.unhelpful, *fingerprints)))
+
+
 def changes(prefix: Path | None = None) -> tuple[list[Change], list[Failure]]:
     """Newest first, and the entries that could not be read."""
     found, unreadable = [], []
@@ -75,14 +82,26 @@ def changes(prefix: Path | None = None) -> tuple[list[Change], list[Failure]]:
     return found, unreadable
 
 
+def newest(prefix: Path) -> Change | None:
+    """Of those that have not been taken back."""
+    return next((change for change in changes(prefix)[0] if change.in_effect), None)
+
+
 def actions_of(change: Change) -> tuple[Action, ...]:
     path = _root() / change.id / "actions.json"
     if not path.exists() and change.unfinished:
         return ()
     actions = _read(path, _Actions).actions
     for action in actions:
-        if (action.prefix if isinstance(action, ListWithConda) else action.root) != change.prefix:
+        if isinstance(action, WriteKernelSpec):
+            if Path(action.path).name != "kernel.json" or Path(action.path).parent.parent.name != "kernels":
+                raise Failure("unsafe-path", say("error.outside-environment", path=action.path))
+        elif (action.prefix if isinstance(action, ListWithConda) else action.root) != change.prefix:
             raise _damaged(path, change.prefix)
+        if isinstance(action, Swap) and not action.backup.startswith(
+            f"{folders.PRIVATE_FOLDER}/{change.id}/"
+        ):
+            raise _damaged(path, action.backup)
         for relative in action.paths if isinstance(action, Swap) else ():
             if os.path.isabs(relative) or os.pardir in relative.split(os.sep):
                 raise Failure("unsafe-path", say("error.outside-environment", path=relative))

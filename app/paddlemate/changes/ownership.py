@@ -12,7 +12,10 @@ from paddlemate.system import files, layout
 
 
 def files_to_remove(
-    leaving: Sequence[Distribution], installed: Sequence[Distribution], prefix: Path
+    leaving: Sequence[Distribution],
+    installed: Sequence[Distribution],
+    prefix: Path,
+    keep_additions: bool = False,
 ) -> set[str]:
     """Keeps a file that a remaining package also owns."""
     doomed: set[str] = set()
@@ -28,6 +31,8 @@ def files_to_remove(
             doomed.update(path for name in links if os.path.islink(path := os.path.join(folder, name)))
         doomed |= owned
         doomed.update(files.files_below(distribution.metadata_path))
+    if keep_additions:
+        doomed.difference_update([path for path in doomed if _is_addition(path)])
     if doomed:
         for distribution in installed:
             if distribution not in leaving:
@@ -35,8 +40,16 @@ def files_to_remove(
     return doomed
 
 
+def _is_addition(path: str) -> bool:
+    name = os.path.basename(path)
+    is_cuda_link = layout.CUDA_LIBRARY_NAME.fullmatch(name) and os.path.islink(path)
+    return bool(is_cuda_link) or name.startswith(layout.PRELOAD_PREFIX)
+
+
 def _recorded(distribution: Distribution) -> Iterator[str]:
     site = os.path.dirname(distribution.metadata_path)
-    for row in csv.reader(files.read_text(Path(distribution.metadata_path, "RECORD")).splitlines()):
+    for row in csv.reader(
+        files.read_text(Path(distribution.metadata_path, "RECORD")).replace("\0", "").splitlines()
+    ):
         if row and row[0]:
             yield os.path.normpath(os.path.join(site, row[0]))

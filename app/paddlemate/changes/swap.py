@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -38,14 +38,14 @@ class Swap(Struct, frozen=True, tag="swap"):
         for path in self.placed:
             _move(self._at(self.staging, path), self._at(path))
 
-    def check_undo(self, finished: bool) -> None:
+    def check_undo(self, finished: bool, swapped_later: Collection[str]) -> None:
         kept = {path for path in self.set_aside if os.path.lexists(self._at(self.backup, path))}
         if finished and len(kept) < len(self.set_aside):
             raise Failure("undo-blocked", say("error.backup-gone", path=self._at(self.backup)))
         changed = [
             self._at(path)
             for path in sorted(kept | (self.placed.keys() - self.set_aside))
-            if not bytecode.is_bytecode(path)
+            if not (bytecode.is_bytecode(path) or path in swapped_later)
             and not (path in self.folders_made or path in self.folders_emptied)
             and stamp_of(self._at(path)) not in (None, self.placed.get(path))
         ]

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from paddlemate.changes import journal
 from paddlemate.changes.conda_listing import plan_listing
 from paddlemate.changes.creation import CreateEnvironment, plan_creation
+from paddlemate.changes.kernel_spec import plan_kernel_spec
 from paddlemate.changes.stamps import stamps_below
 from paddlemate.changes.swap import plan_swap
-from paddlemate.changes.undo import undo, work_folder
+from paddlemate.changes.undo import undo, undo_actions, work_folder
 from paddlemate.model.errors import Failure, Interrupted, as_failure
 from paddlemate.model.history import Change, ChangeState
 from paddlemate.model.text import Message, say
@@ -27,7 +28,8 @@ class Transaction:
         self.prefix = Path(change.prefix)
         self.staging = work_folder(change) / "new"
         self.scratch = work_folder(change) / "scratch"
-        self._actions: list[journal.Action] = []
+        self._actions = list(journal.actions_of(change))
+        self.inherited = len(self._actions)
         self._creation: CreateEnvironment | None = None
 
     def open(self, create: bool) -> None:
@@ -36,16 +38,22 @@ class Transaction:
             self._perform(self._creation)
         self.staging.mkdir(parents=True)
         self.scratch.mkdir()
-        self.change = replace(self.change, file_time_ns=self.staging.stat().st_mtime_ns)
+        began = self.change.file_time_ns or self.staging.stat().st_mtime_ns
+        self.change = replace(self.change, file_time_ns=began)
         journal.save(self.change)
 
     def list_with_conda(self) -> None:
         if action := plan_listing(self.prefix):
             self._perform(action)
 
+    def write_kernel_spec(self, path: Path, text: str) -> None:
+        self._perform(plan_kernel_spec(path, text))
+
     def swap(self, obsolete: Iterable[str]) -> None:
         """Brings in all that was staged."""
-        action = plan_swap(self.prefix, self.staging, work_folder(self.change) / "old", obsolete)
+        action = plan_swap(
+            self.prefix, self.staging, work_folder(self.change) / f"old-{len(self._actions)}", obsolete
+        )
         if self._creation:
             action.apply()  # Undoing the creation covers it.
         else:
@@ -58,7 +66,8 @@ class Transaction:
             (self.prefix / folders.ENVIRONMENT_MARKER).write_text(json.dumps({"format": journal.FORMAT}))
             self._actions[0] = replace(self._creation, contents=stamps_below(self.prefix))
         journal.save_actions(self.change, self._actions)
-        journal.save(replace(self.change, state=ChangeState.DONE))
+        self.change = replace(self.change, state=ChangeState.DONE)
+        journal.save(self.change)
         with contextlib.suppress(OSError):
             work_folder(self.change).rmdir()
             work_folder(self.change).parent.rmdir()
@@ -71,17 +80,32 @@ class Transaction:
 
 @contextlib.contextmanager
 def transaction(
-    prefix: Path, kind: str, summary: Message, steps: Sequence[Message], *, create: bool = False
+    prefix: Path,
+    kind: str,
+    summary: Message,
+    steps: Sequence[Message],
+    *,
+    create: bool = False,
+    extending: Change | None = None,
 ) -> Iterator[Transaction]:
-    """The caller holds the environment's lock."""
-    change = Change(
-        id=journal.new_id(),
-        kind=kind,
-        prefix=os.fspath(prefix),
-        time=journal.now(),
-        state=ChangeState.STARTED,
-        summary=summary,
-        steps=tuple(steps),
+    """The caller holds the environment's lock.
+
+    It adds to `extending` if that is still the newest change. A failure then takes back only the addition.
+    """
+    newest = journal.newest(prefix) if extending else None
+    earlier = newest if newest and extending and newest.id == extending.id else None
+    change = (
+        replace(earlier, state=ChangeState.STARTED, summary=summary, steps=(*earlier.steps, *steps))
+        if earlier
+        else Change(
+            id=journal.new_id(),
+            kind=kind,
+            prefix=os.fspath(prefix),
+            time=journal.now(),
+            state=ChangeState.STARTED,
+            summary=summary,
+            steps=tuple(steps),
+        )
     )
     journal.save(change)
     work = Transaction(change)
@@ -91,7 +115,11 @@ def transaction(
         work.commit()
     except BaseException as error:
         try:
-            undo(work.change, ChangeState.ROLLED_BACK)
+            if earlier:
+                undo_actions(work.change, keep=work.inherited)
+                journal.save(earlier)
+            else:
+                undo(work.change, ChangeState.ROLLED_BACK)
         except (OSError, Failure) as second:
             cause, obstacle = as_failure(error), as_failure(second)
             message = say(

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from paddlemate.changes import bytecode, journal
 from paddlemate.changes.creation import CreateEnvironment
+from paddlemate.changes.kernel_spec import WriteKernelSpec
 from paddlemate.changes.swap import Swap
 from paddlemate.model.errors import Failure
 from paddlemate.model.history import Change, ChangeState
@@ -30,28 +31,43 @@ def creation_of(change: Change) -> CreateEnvironment | None:
 
 def check_undo(change: Change) -> None:
     """Raises, with nothing touched, if undoing would overwrite what has changed since."""
-    for action in journal.actions_of(change):
-        if isinstance(action, Swap) and os.path.isdir(change.prefix):
+    swapped_later: set[str] = set()
+    for action in reversed(journal.actions_of(change)):
+        if isinstance(action, WriteKernelSpec):
+            action.check_undo()
+        elif isinstance(action, Swap) and os.path.isdir(change.prefix):
             for folder in {os.path.dirname(path) for path in action.paths}:
                 if not files.is_inside(os.path.join(change.prefix, folder), change.prefix):
                     raise Failure("unsafe-path", say("error.outside-environment", path=folder))
-            action.check_undo(finished=change.state is ChangeState.DONE)
+            action.check_undo(change.state is ChangeState.DONE, swapped_later)
+            swapped_later.update(action.set_aside, action.placed)
 
 
 def undo(change: Change, final_state: ChangeState = ChangeState.UNDONE) -> None:
     """The caller holds the environment's lock."""
+    undo_actions(change, keep=0)
+    shutil.rmtree(work_folder(change), ignore_errors=True)
+    with contextlib.suppress(OSError):
+        work_folder(change).parent.rmdir()
+    journal.save(replace(change, state=final_state))
+
+
+def undo_actions(change: Change, keep: int) -> None:
+    """All but the first `keep`. The change is left in the state `undoing`."""
     check_undo(change)
     # First, since on a full disk this is what makes room for the journal.
     for name in ("scratch", "new"):
         shutil.rmtree(work_folder(change) / name, ignore_errors=True)
     journal.save(replace(change, state=ChangeState.UNDOING))
-    for action in reversed(journal.actions_of(change)):
+    actions = list(journal.actions_of(change))
+    while len(actions) > keep:
+        action = actions.pop()
         if not isinstance(action, Swap):
             action.undo()
         elif os.path.isdir(change.prefix):
             action.undo()
             bytecode.remove_made_since(Path(change.prefix), change.file_time_ns)
-    shutil.rmtree(work_folder(change), ignore_errors=True)
-    with contextlib.suppress(OSError):
-        work_folder(change).parent.rmdir()
-    journal.save(replace(change, state=final_state))
+            shutil.rmtree(Path(action.root, action.backup), ignore_errors=True)
+        if actions:
+            # Repeated after an earlier action's undo, it would take that one's files for changed.
+            journal.save_actions(change, actions)

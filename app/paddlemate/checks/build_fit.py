@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from paddlemate.checks.driver import driver_command_for
 from paddlemate.knowledge import nvidia
 from paddlemate.knowledge.builds import build_of
+from paddlemate.model.environment import InstalledFramework
 from paddlemate.model.findings import Finding, Severity
 from paddlemate.model.machine import DriverState
+from paddlemate.model.remedy import OtherBuild
 from paddlemate.model.snapshot import Snapshot
-from paddlemate.model.text import say
+from paddlemate.model.text import Message, say
 from paddlemate.model.versions import dotted, major_minor
 from paddlemate.model.visibility import visible_cards
 
@@ -21,12 +26,10 @@ def build_against_machine(snapshot: Snapshot) -> Iterator[Finding]:
         name = f"{framework.package} {framework.version}"
         if build.glibc and machine.glibc and dotted(machine.glibc) < dotted(build.glibc):
             evidence = say("evidence.glibc", build=name, needed=build.glibc, found=machine.glibc)
-            yield Finding("glibc-too-old", snapshot.severity_of_prediction, (evidence,))
+            yield _misfit("glibc-too-old", snapshot, framework, evidence)
         # A build for processors without AVX has the same name and version, so only a run can tell.
         if build.avx == "required" and machine.avx is False and dotted(build.release) >= (2, 5):
-            yield Finding(
-                "cpu-lacks-avx", snapshot.severity_of_prediction, (say("evidence.avx", build=name),)
-            )
+            yield _misfit("cpu-lacks-avx", snapshot, framework, say("evidence.avx", build=name))
 
 
 def gpu_build_against_cards(snapshot: Snapshot) -> Iterator[Finding]:
@@ -50,7 +53,8 @@ def gpu_build_against_cards(snapshot: Snapshot) -> Iterator[Finding]:
         if misses:
             severity = snapshot.severity_of_prediction if certain else Severity.WARNING
             known = say("evidence.architectures", list=[f"{sm // 10}.{sm % 10}" for sm in architectures])
-            yield Finding("gpu-arch-unsupported", severity, (*misses, known))
+            finding = _misfit("gpu-arch-unsupported", snapshot, framework, *misses, known)
+            yield replace(finding, severity=severity, stops="gpu", optional=severity is not Severity.ERROR)
 
         cuda = major_minor(framework.cuda or (build and build.cuda) or "")
         needed = nvidia.minimum_driver(cuda, machine.driver_os) if cuda else None
@@ -58,7 +62,8 @@ def gpu_build_against_cards(snapshot: Snapshot) -> Iterator[Finding]:
             evidence = say("evidence.driver-old", build=name, cuda=cuda, needed=needed, found=machine.driver)
             wanted = nvidia.driver_range(needed, (card.compute_capability for card in cards))
             advice = say("next.newer-driver", driver=wanted)
-            yield Finding("driver-too-old", snapshot.severity_of_prediction, (evidence,), advice)
+            finding = _misfit("driver-too-old", snapshot, framework, evidence)
+            yield replace(finding, specific_advice=advice, command=driver_command_for(host), stops="gpu")
 
 
 def unused_gpu(snapshot: Snapshot) -> Iterator[Finding]:
@@ -71,7 +76,13 @@ def unused_gpu(snapshot: Snapshot) -> Iterator[Finding]:
                 *(say("evidence.card", card=card.label) for card in cards),
             )
             yield Finding(
-                "cpu-build-installed", Severity.ERROR if snapshot.needs_gpu else Severity.WARNING, evidence
+                "cpu-build-installed",
+                Severity.ERROR if snapshot.needs_gpu else Severity.WARNING,
+                evidence,
+                subject=framework.name,
+                stops="gpu",
+                remedy=OtherBuild("gpu") if cards else None,
+                optional=True,  # It works, and the GPU build is gigabytes.
             )
 
 
@@ -81,3 +92,16 @@ def known_defects(snapshot: Snapshot) -> Iterator[Finding]:
         for defect in build.defects if build else ():
             evidence = say("reason.has-defect", defect=say(f"defect.{defect}"))
             yield Finding("framework-bug", Severity.WARNING, (evidence,))
+
+
+def _misfit(id: str, snapshot: Snapshot, framework: InstalledFramework, *evidence: Message) -> Finding:
+    severity = snapshot.severity_of_prediction
+    return Finding(
+        id,
+        severity,
+        evidence,
+        subject=framework.name,
+        stops="run",
+        remedy=OtherBuild("auto"),
+        optional=severity is not Severity.ERROR,
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from paddlemate.knowledge import nvidia
+from paddlemate.knowledge.system_packages import driver_command
 from paddlemate.model.findings import Finding, Severity
 from paddlemate.model.machine import DriverState, Host
 from paddlemate.model.snapshot import Snapshot
@@ -18,12 +19,25 @@ def unusable_driver(snapshot: Snapshot) -> Iterator[Finding]:
     if driver.state is DriverState.NOT_LOADED or (driver.state is DriverState.ABSENT and driver.cards):
         held = {card.kernel_driver for card in driver.cards} & {"nouveau", "vfio-pci"}
         evidence = (state, *cards, *(say("evidence.held-by", module=name or "") for name in held))
-        yield Finding("driver-missing", severity, evidence, _how_to_get_a_driver(host))
+        yield Finding(
+            "driver-missing",
+            severity,
+            evidence,
+            _how_to_get_a_driver(host),
+            driver_command_for(host),
+            stops="gpu",
+        )
     elif driver.state is DriverState.MISMATCH:
         loaded = (say("evidence.module-version", version=driver.version),) if driver.version else ()
-        yield Finding("driver-library-mismatch", severity, (state, *loaded))
+        yield Finding(
+            "driver-library-mismatch",
+            severity,
+            (state, *loaded),
+            command="" if host.container else "sudo reboot",
+            stops="gpu",
+        )
     elif driver.state in (DriverState.CRASHED, DriverState.HUNG, DriverState.FAILED):
-        yield Finding("driver-unresponsive", severity, (state, *cards), details=driver.detail)
+        yield Finding("driver-unresponsive", severity, (state, *cards), details=driver.detail, stops="gpu")
 
 
 def no_visible_card(snapshot: Snapshot) -> Iterator[Finding]:
@@ -32,10 +46,23 @@ def no_visible_card(snapshot: Snapshot) -> Iterator[Finding]:
         return
     if not driver.cards:
         advice = say("next.container-gpu") if host.container else None
-        yield Finding("gpu-not-visible", Severity.ERROR, (say("evidence.no-card"),), advice)
+        yield Finding("gpu-not-visible", Severity.ERROR, (say("evidence.no-card"),), advice, stops="gpu")
     elif driver.state is DriverState.WORKING and not visible_cards(driver.cards, host.cuda_visible_devices):
         evidence = say("evidence.hidden", value=host.cuda_visible_devices or "", count=len(driver.cards))
-        yield Finding("gpu-not-visible", Severity.ERROR, (evidence,), say("next.unhide"))
+        yield Finding(
+            "gpu-not-visible",
+            Severity.ERROR,
+            (evidence,),
+            say("next.unhide"),
+            "unset CUDA_VISIBLE_DEVICES",
+            stops="gpu",
+        )
+
+
+def driver_command_for(host: Host) -> str:
+    """Empty where the driver is the host's, or where the current one would drop a card."""
+    last = nvidia.last_branch_for_all(card.compute_capability for card in host.driver.cards)
+    return "" if host.wsl or host.container or last else driver_command(host.distribution)
 
 
 def _how_to_get_a_driver(host: Host) -> Message | None:

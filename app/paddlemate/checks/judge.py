@@ -1,12 +1,30 @@
-from paddlemate.checks import build_fit, driver, interpreter, verification
+"""Runs every check, and puts causes before their consequences."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.checks import (
+    build_fit,
+    cuda_libraries,
+    dependencies,
+    driver,
+    imports,
+    integrity,
+    interpreter,
+    kernels,
+    libraries,
+    memory,
+    verification,
+)
+from paddlemate.knowledge.findings import diagnosed_ids
 from paddlemate.model.findings import Finding, Severity
 from paddlemate.model.snapshot import Snapshot
 
-# Causes before their consequences.
-_CHECKS = (
+_BASIC_CHECKS = (
     interpreter.python_starts,
     interpreter.framework_is_installed,
-    interpreter.framework_is_its_own,
+    imports.shadowing_files,
     build_fit.build_against_machine,
     driver.unusable_driver,
     driver.no_visible_card,
@@ -14,9 +32,55 @@ _CHECKS = (
     build_fit.unused_gpu,
     build_fit.known_defects,
 )
+_CLOSE_CHECKS = (
+    interpreter.standard_modules,
+    imports.foreign_packages,
+    integrity.damaged_packages,
+    integrity.misbuilt_packages,
+    integrity.damaged_bytecode,
+    libraries.unloadable_binaries,
+    cuda_libraries.lazy_cuda_libraries,
+    cuda_libraries.overridden_cuda_wheels,
+    cuda_libraries.stray_cuda,
+    dependencies.unmet_needs,
+    dependencies.other_quarrels,
+    kernels.kernels,
+    memory.gpu_memory,
+)
+_HIDE_THE_FRAMEWORK = ("interpreter-broken", "wrong-package")
 
 
-def judge(snapshot: Snapshot) -> tuple[Finding, ...]:
-    findings = [finding for check in _CHECKS for finding in check(snapshot)]
-    findings += verification.observed(snapshot, tuple(findings))
-    return tuple(sorted(findings, key=lambda finding: list(Severity).index(finding.severity)))
+def judge(snapshot: Snapshot, *, closely: bool = False) -> tuple[Finding, ...]:
+    """`closely` needs the snapshot's inspection."""
+    checks = (*_BASIC_CHECKS, *(_CLOSE_CHECKS if closely else ()))
+    findings = _ordered(_merged([finding for check in checks for finding in check(snapshot)]))
+    for effect in [finding for finding in findings if finding.id == "framework-not-installed"]:
+        findings.remove(effect)
+        _place(effect, findings, lambda cause: cause.id in _HIDE_THE_FRAMEWORK)
+    for effect, explains in verification.observed(snapshot, tuple(findings)):
+        _place(effect, findings, explains)
+    return tuple(_ordered(findings))
+
+
+def _place(effect: Finding, findings: list[Finding], explains: Callable[[Finding], bool]) -> None:
+    for position, cause in enumerate(findings):
+        if cause.severity is Severity.ERROR and explains(cause):
+            findings[position] = replace(cause, consequences=(*cause.consequences, effect))
+            return
+    findings.append(effect)
+
+
+def _merged(findings: Sequence[Finding]) -> list[Finding]:
+    merged: dict[tuple[str, str, str], Finding] = {}
+    for finding in findings:
+        first = merged.get(finding.key, finding)
+        evidence = [*first.evidence, *(text for text in finding.evidence if text not in first.evidence)]
+        merged[finding.key] = replace(first, evidence=tuple(evidence))
+    return list(merged.values())
+
+
+def _ordered(findings: Sequence[Finding]) -> list[Finding]:
+    ids = list(diagnosed_ids())
+    return sorted(
+        findings, key=lambda finding: (list(Severity).index(finding.severity), ids.index(finding.id))
+    )

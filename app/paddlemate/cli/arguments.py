@@ -47,6 +47,10 @@ def parse(arguments: list[str], t: Translator) -> argparse.Namespace:
         to.add_argument("-y", "--yes", action="store_true", help=t("help.yes"))
         to.add_argument("--dry-run", action="store_true", help=t("help.dry-run"))
 
+    def add_sources(to: argparse.ArgumentParser) -> None:
+        to.add_argument("--index-url", metavar="URL", help=t("help.index-url"))
+        to.add_argument("--vendor-url", metavar="URL", help=t("help.vendor-url"))
+
     command("envs")
 
     doctor = command("doctor")
@@ -69,10 +73,15 @@ def parse(arguments: list[str], t: Translator) -> argparse.Namespace:
     install.add_argument(
         "--with", dest="extras", action="append", default=[], metavar="PKG", help=t("help.with")
     )
-    install.add_argument("--index-url", metavar="URL", help=t("help.index-url"))
-    install.add_argument("--vendor-url", metavar="URL", help=t("help.vendor-url"))
+    add_sources(install)
     install.add_argument("--machine", metavar="FILE", help=t("help.install-machine"))
     add_consent(install)
+
+    repair = command("repair")
+    add_env(repair)
+    repair.add_argument("--only", action="append", default=[], metavar="ID", help=t("help.only"))
+    add_sources(repair)
+    add_consent(repair)
 
     verify = command("verify")
     add_env(verify)

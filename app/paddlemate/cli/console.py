@@ -80,6 +80,10 @@ class Console:
             for evidence in finding.evidence:
                 self.line(evidence, indent=4)
             self._details(finding.details)
+            for effect in finding.consequences:
+                self.line(say("as-a-result", title=effect.title, id=effect.id), indent=4)
+                for evidence in effect.evidence:
+                    self.line(evidence, indent=8)
             self.line(say("next-step", advice=finding.advice), indent=4)
             if finding.command:
                 self.line(finding.command, indent=8)

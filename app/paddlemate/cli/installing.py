@@ -68,6 +68,6 @@ def _show(plan: InstallPlan, console: Console) -> None:
     if plan.steps:
         reports.steps(plan.steps, console)
         console.line()
-        console.rows(summaries.cost_rows(plan))
+        console.rows(summaries.cost_rows(plan.download_size, plan.disk))
     else:
         console.heading(say("plan.nothing"))

@@ -18,6 +18,7 @@ _MODULE_OF = {
     **dict.fromkeys(("envs", "doctor", "recommend", "verify"), "paddlemate.cli.looking"),
     **dict.fromkeys(("history", "undo"), "paddlemate.cli.undoing"),
     "install": "paddlemate.cli.installing",
+    "repair": "paddlemate.cli.repairing",
 }
 
 

@@ -10,6 +10,7 @@ from paddlemate.model.findings import has_error
 from paddlemate.model.plan import Step
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import say
+from paddlemate.workflows import use
 
 
 def choice(found: Choice, console: Console) -> None:
@@ -29,14 +30,23 @@ def steps(found: Sequence[Step], console: Console) -> None:
         console.line(f"{number}. {console.t.render(step.summary)}", indent=2)
 
 
+def diagnosis_fields(found: Diagnosis, console: Console) -> None:
+    console.fields["findings"] = shapes.findings(found.findings, console.t)
+    verification = found.snapshot.verification
+    console.fields["verification"] = verification and shapes.verification(verification, console.t)
+
+
 def diagnosis(found: Diagnosis, console: Console) -> int:
     """Returns the exit code."""
-    console.fields["findings"] = shapes.findings(found.findings, console.t)
+    diagnosis_fields(found, console)
     if verification := found.snapshot.verification:
-        console.fields["verification"] = shapes.verification(verification, console.t)
         console.heading(summaries.verdict(verification))
         console.rows(summaries.verification_rows(verification))
         if verification.nccl_offered:
             console.line(say("cli.nccl-offer"), indent=2, status="info")
     console.findings(found.findings)
+    if curable := [finding for finding in found.findings if finding.remedy]:
+        named = [finding.id for finding in curable] if all(finding.optional for finding in curable) else []
+        console.line()
+        console.line(say("cli.repair-hint", command=use.repair_command(found.snapshot.prefix, named)))
     return 1 if has_error(found.findings) else 0

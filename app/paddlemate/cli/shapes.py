@@ -7,6 +7,7 @@ from paddlemate.model.build import Choice
 from paddlemate.model.environment import Environment
 from paddlemate.model.findings import Finding
 from paddlemate.model.plan import Step
+from paddlemate.model.repair import Attempt
 from paddlemate.model.verification import Run, Verification
 
 Shape = dict[str, object]
@@ -31,10 +32,12 @@ def findings(found: Iterable[Finding], t: Translator) -> list[Shape]:
             "severity": finding.severity.value,
             "title": t.render(finding.title),
             "evidence": [t.render(evidence) for evidence in finding.evidence],
-            "repairable": False,
+            "repairable": finding.remedy is not None,
+            "optional": finding.remedy is not None and finding.optional,
             "advice": t.render(finding.advice),
             "command": finding.command or None,
             "details": finding.details,
+            "consequences": findings(finding.consequences, t),
         }
         for finding in found
     ]
@@ -57,6 +60,13 @@ def build(choice: Choice, t: Translator) -> Shape | None:
 
 def plan(steps: Iterable[Step], t: Translator) -> list[Shape]:
     return [{"summary": t.render(step.summary), "undoable": step.undoable} for step in steps]
+
+
+def attempts(made: Iterable[Attempt], t: Translator) -> list[Shape]:
+    return [
+        {"id": a.finding.id, "result": a.result.value, "reason": a.reason and t.render(a.reason)}
+        for a in made
+    ]
 
 
 def verification(found: Verification, t: Translator) -> Shape:

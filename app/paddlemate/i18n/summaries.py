@@ -1,13 +1,15 @@
 """Records as labelled lines, for both front ends."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
 from paddlemate.model.environment import Environment, EnvironmentFacts
 from paddlemate.model.events import Progress
-from paddlemate.model.install import InstallPlan, Target
+from paddlemate.model.install import Target
 from paddlemate.model.machine import Card, DriverState, Host, SystemLibrary
+from paddlemate.model.plan import DiskNeed
+from paddlemate.model.repair import Attempt, Result
 from paddlemate.model.text import Message, say, size_text
 from paddlemate.model.verification import Outcome, Run, Verification
 
@@ -85,13 +87,20 @@ def python_source(target: Target) -> Message:
     return say(key, python=target.python)
 
 
-def cost_rows(plan: InstallPlan) -> Iterator[Row]:
-    size = size_text(plan.download_size) if plan.download_size else say("plan.cached")
-    yield Row("info", say("plan.download"), size)
-    for need in plan.disk:
-        key = "plan.disk-value" if len(plan.disk) == 1 else "plan.disk-value-at"
+def cost_rows(download_size: int, disk: Sequence[DiskNeed]) -> Iterator[Row]:
+    yield Row("info", say("plan.download"), size_text(download_size) if download_size else say("plan.cached"))
+    for need in disk:
+        key = "plan.disk-value" if len(disk) == 1 else "plan.disk-value-at"
         value = say(key, needed=size_text(need.needed), free=size_text(need.free), path=need.path)
-        yield Row("ok", say("plan.disk"), value)
+        yield Row("ok" if need.needed <= need.free else "warning", say("plan.disk"), value)
+
+
+def attempt_rows(attempts: Iterable[Attempt]) -> Iterator[Row]:
+    for attempt in attempts:
+        value = say(f"attempt.{attempt.result}", title=attempt.finding.title, reason=attempt.reason or "")
+        yield Row(
+            "ok" if attempt.result is Result.CURED else "warning", say(f"result.{attempt.result}"), value
+        )
 
 
 def verification_rows(verification: Verification) -> Iterator[Row]:
@@ -144,6 +153,8 @@ def _card(card: Card) -> tuple[Message | str, ...]:
         parts.append(say("host.capability", capability=card.compute_capability))
     if card.memory_mib:
         parts.append(f"{card.memory_mib / 1024:.0f} GB")
+    if card.free_mib is not None:
+        parts.append(say("host.free-memory", free=f"{card.free_mib / 1024:.1f}"))
     return tuple(parts)
 
 

@@ -84,6 +84,12 @@ def build_of(installed: InstalledFramework, os: str, arch: str) -> Build | None:
     return None
 
 
+def undeclared_requirements(installed: InstalledFramework) -> tuple[str, ...]:
+    """By release line, so that pre-releases and self-built wheels are covered too."""
+    line = dotted(installed.version)[:2]
+    return next((b.requires for b in builds(installed.name) if dotted(b.release)[:2] == line), ())
+
+
 def _expand(framework: str, line: _Line) -> Iterator[Build]:
     table = _table(framework)
     for variant in line.variants:

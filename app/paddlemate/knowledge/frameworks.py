@@ -10,6 +10,8 @@ class Framework(Row, frozen=True):
     packages: tuple[str, ...]
     aliases: tuple[str, ...] = ()
     gpu_aliases: tuple[str, ...] = ()
+    cores: tuple[str, ...] = ()  # the compiled modules that its import loads
+    impostors: tuple[str, ...] = ()  # unrelated packages that people install by mistake
     builds: str | None = None  # its table, if we can install it
 
 
@@ -20,3 +22,8 @@ def frameworks() -> dict[str, Framework]:
 
 def framework_of_package(package: str) -> str | None:
     return next((name for name, row in frameworks().items() if package in row.packages), None)
+
+
+def subject_of(package: str) -> str:
+    """A framework's packages take each other's place, so findings about them share one subject."""
+    return framework_of_package(package) or package

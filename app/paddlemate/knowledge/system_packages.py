@@ -15,6 +15,10 @@ class _Table(Row, frozen=True):
     format: int
     managers: dict[str, _Manager]
     libraries: dict[str, dict[str, str]]
+    modules: dict[str, dict[str, str]]
+    from_conda: dict[str, str]
+    headless: dict[str, str]
+    driver: dict[str, str]
 
 
 @functools.cache
@@ -22,13 +26,32 @@ def _table() -> _Table:
     return load("system-packages.toml", _Table)
 
 
-def install_commands(libraries: Iterable[str], distribution: Sequence[str]) -> list[str]:
-    """One command for a distribution that we know, else one for each package manager."""
+def install_commands(names: Iterable[str], distribution: Sequence[str]) -> list[str]:
+    """For libraries or standard modules: one command for a known distribution, else one for each manager."""
     table = _table()
     own = [name for name, row in table.managers.items() if set(row.distributions) & set(distribution)]
-    known = [table.libraries[library] for library in libraries if library in table.libraries]
+    rows = table.libraries | table.modules
+    known = [rows[name] for name in names if name in rows]
     return [
         " ".join([table.managers[manager].install, *sorted({row[manager] for row in known})])
         for manager in (own[:1] or table.managers)
         if known
     ]
+
+
+def compiled_modules() -> list[str]:
+    return list(_table().modules)
+
+
+def conda_sources() -> dict[str, str]:
+    return _table().from_conda
+
+
+def headless_packages() -> dict[str, str]:
+    return _table().headless
+
+
+def driver_command(distribution: Sequence[str]) -> str:
+    """Only for the distribution itself, or Ubuntu's relatives: others' derivatives package it differently."""
+    rows = _table().driver
+    return rows.get("ubuntu" if "ubuntu" in distribution else next(iter(distribution), ""), "")

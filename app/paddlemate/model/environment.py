@@ -64,6 +64,11 @@ class Distribution(Struct, frozen=True, kw_only=True):
     from_conda: bool = False
     has_record: bool = True
     external: bool = False  # reached through PYTHONPATH or the user site
+    from_source: bool = False  # from a folder or a repository, so that no index has the same files
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.version}"
 
 
 class InstalledFramework(Struct, frozen=True, kw_only=True):
@@ -74,6 +79,7 @@ class InstalledFramework(Struct, frozen=True, kw_only=True):
     folder: str
     external: bool = False
     cuda: str | None = None
+    declared_cuda: str | None = None  # by its metadata, which outlasts damage to its files
     cudnn: str | None = None
     architectures: tuple[int, ...] = ()
 
@@ -90,6 +96,25 @@ class EnvironmentFacts(Struct, frozen=True, kw_only=True):
     def python(self) -> str | None:
         version = self.interpreter.version if self.interpreter else self.environment.python
         return major_minor(version) if version else None
+
+    @property
+    def made_with(self) -> str | None:
+        """The X.Y that its files are for, which a venv's interpreter may have ceased to be."""
+        return major_minor(self.environment.python) if self.environment.python else None
+
+    @property
+    def markers(self) -> dict[str, str]:
+        if self.interpreter:
+            return self.interpreter.markers
+        return dict.fromkeys(("python_version", "python_full_version"), self.python) if self.python else {}
+
+    @property
+    def site_folders(self) -> tuple[str, ...]:
+        return (self.interpreter or self.environment).site_folders
+
+    @property
+    def lacks_modules(self) -> bool:
+        return bool(self.interpreter and self.interpreter.missing_modules)
 
     def framework(self, name: str) -> InstalledFramework | None:
         return next((found for found in self.frameworks if found.name == name), None)

@@ -1,8 +1,13 @@
-from collections.abc import Iterable
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
+from paddlemate.model.remedy import Remedy
 from paddlemate.model.text import Message, say
 
 
@@ -21,6 +26,12 @@ class Finding(Struct, frozen=True):
     specific_advice: Message | None = None
     command: str = ""
     details: str = ""
+    subject: str = ""  # the package, or for any package of a framework the framework
+    topic: str = ""  # tells apart two findings of one id and subject
+    stops: Literal["nothing", "gpu", "run"] = "nothing"  # which failure of the real run it can explain
+    remedy: Remedy | None = None
+    optional: bool = False  # Its remedy is applied only on request.
+    consequences: tuple["Finding", ...] = ()
 
     @property
     def title(self) -> Message:
@@ -29,6 +40,23 @@ class Finding(Struct, frozen=True):
     @property
     def advice(self) -> Message:
         return self.specific_advice or say(f"finding.{self.id}.advice")
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """The same from one diagnosis to the next, for as long as the fault lasts."""
+        return self.id, self.subject, self.topic
+
+    @property
+    def fingerprint(self) -> str:
+        """The same only for the same remedy against the same evidence."""
+        described = msgspec.to_builtins((self.key, self.evidence, self.remedy))
+        return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:24]
+
+
+def unfolded(findings: Iterable[Finding]) -> Iterator[Finding]:
+    for finding in findings:
+        yield finding
+        yield from unfolded(finding.consequences)
 
 
 def has_error(findings: Iterable[Finding]) -> bool:

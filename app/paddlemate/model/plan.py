@@ -34,6 +34,7 @@ class CudaLibraries(Struct, frozen=True, kw_only=True):
     cuda: str
     store: str
     link_folder: str
+    sonames: dict[str, str]  # what each bare name has to lead to
     downloads: tuple[Artifact, ...] = ()
     present: tuple[str, ...] = ()
 
@@ -53,6 +54,7 @@ class PackageChanges(Struct, frozen=True, kw_only=True):
     remove: tuple[Distribution, ...] = ()
     cuda_libraries: CudaLibraries | None = None
     preloads: tuple[Preload, ...] = ()
+    keep_additions: bool = False  # Our links and start-up files stay, as the same build comes back.
     remove_folders: tuple[str, ...] = ()  # the CUDA libraries of a build that goes
 
     @property
@@ -62,6 +64,27 @@ class PackageChanges(Struct, frozen=True, kw_only=True):
     @property
     def artifacts(self) -> tuple[Artifact, ...]:
         return self.add + (self.cuda_libraries.downloads if self.cuda_libraries else ())
+
+
+class CondaFiles(Struct, frozen=True):
+    """Single files out of a conda package: each destination, and its name in the package."""
+
+    artifact: Artifact
+    members: dict[str, str]
+
+
+class FileChanges(Struct, frozen=True, kw_only=True):
+    """Paths are absolute and inside the environment, except for a kernel's."""
+
+    texts: dict[str, str] = {}
+    links: dict[str, str] = {}
+    from_conda: tuple[CondaFiles, ...] = ()
+    set_aside: tuple[str, ...] = ()
+    kernel_specs: dict[str, str] = {}
+
+    @property
+    def artifacts(self) -> tuple[Artifact, ...]:
+        return tuple(entry.artifact for entry in self.from_conda)
 
 
 class DiskNeed(Struct, frozen=True):

@@ -2,6 +2,7 @@ from msgspec import Struct
 
 from paddlemate.model.environment import EnvironmentFacts, InstalledFramework
 from paddlemate.model.findings import Finding, Severity
+from paddlemate.model.inspection import Inspection
 from paddlemate.model.machine import Host, Machine
 from paddlemate.model.verification import Verification
 
@@ -12,6 +13,7 @@ class Snapshot(Struct, frozen=True):
     host: Host
     facts: EnvironmentFacts | None = None
     verification: Verification | None = None
+    inspection: Inspection = Inspection()
     for_another_machine: bool = False  # A GPU build, installed here for a GPU elsewhere.
 
     @property
@@ -28,6 +30,23 @@ class Snapshot(Struct, frozen=True):
     def severity_of_prediction(self) -> Severity:
         """What the tables say cannot work is no error once it has been seen to work."""
         return Severity.WARNING if self.verification and self.verification.ok else Severity.ERROR
+
+    @property
+    def computes(self) -> bool:
+        """Whether the framework was seen to give right numbers, on whatever device."""
+        return bool(self.verification and self.verification.passed("numbers"))
+
+    @property
+    def verified_on_gpu(self) -> bool:
+        return bool(self.verification and self.verification.ok and self.verification.device == "gpu")
+
+    @property
+    def prefix(self) -> str:
+        return self.facts.environment.path if self.facts else ""
+
+    @property
+    def output(self) -> str:
+        return "\n".join(run.output for run in self.verification.runs) if self.verification else ""
 
     @property
     def machine(self) -> Machine:

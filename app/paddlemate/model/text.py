@@ -12,6 +12,9 @@ class Message(Struct, frozen=True):
     key: str
     values: dict[str, str | Message | tuple[str | Message, ...]] = {}
 
+    def __hash__(self) -> int:
+        return hash((self.key, *self.values.values()))
+
 
 def say(key: str, /, **values: str | int | Message | Iterable[str | Message]) -> Message:
     stored: dict[str, str | Message | tuple[str | Message, ...]] = {}

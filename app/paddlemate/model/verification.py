@@ -30,12 +30,18 @@ class Run(Struct, frozen=True, kw_only=True):
     problem: Message | None = None
     shadowed_by: str | None = None
     missing_library: str | None = None
+    missing_module: str | None = None
+    bad_bytecode: str | None = None
     speedup: float | None = None
     output: str = ""
 
     @property
     def fell_back(self) -> bool:
         return self.problem is not None and self.problem.key == "run.fell-back"
+
+    @property
+    def raised_or_died(self) -> bool:
+        return self.outcome is Outcome.FAILED and not self.fell_back
 
 
 class Verification(Struct, frozen=True, kw_only=True):
@@ -56,6 +62,9 @@ class Verification(Struct, frozen=True, kw_only=True):
     @property
     def ok(self) -> bool:
         return self.outcome is Outcome.PASSED
+
+    def passed(self, stage: str) -> bool:
+        return any(Stage(stage, Outcome.PASSED) in run.stages for run in self.runs)
 
     @property
     def pitfalls(self) -> set[str]:

@@ -1,18 +1,23 @@
 """Conda packages, with no conda installed."""
 
 import json
+import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from paddlemate.model.environment import Distribution
+from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
-from paddlemate.model.plan import Artifact
+from paddlemate.model.plan import Artifact, CondaFiles
+from paddlemate.model.text import say
 from paddlemate.model.versions import major_minor
 from paddlemate.packages.cache import cached_path
 from paddlemate.packages.failures import tool_failure
 from paddlemate.system import folders, process
+from paddlemate.system.urls import hide_credentials
 
 CHANNEL = "conda-forge"
 _SOLVE_TIME_LIMIT = 10 * 60
@@ -22,18 +27,35 @@ _UNPACK_TIME_LIMIT = 60 * 60
 def solve(specs: Sequence[str], monitor: Monitor) -> tuple[Artifact, ...]:
     cache = str(folders.cache() / "conda")
     records = _ask(monitor, _SOLVE_TIME_LIMIT, job="solve", channel=CHANNEL, specs=list(specs), cache=cache)
-    return tuple(
-        Artifact(
-            kind="conda",
-            name=record["name"],
-            version=record["version"],
-            filename=record["fn"],
-            url=record["url"],
-            size=record.get("size"),
-            sha256=record.get("sha256"),
-            conda_record=json.dumps(record),
-        )
-        for record in records
+    return tuple(map(_artifact, records))
+
+
+def single(spec: str, monitor: Monitor) -> Artifact:
+    return next(artifact for artifact in solve([spec], monitor) if artifact.name == spec.split()[0])
+
+
+def installed_files(record: Path, paths: Sequence[str]) -> CondaFiles:
+    """Where an installed package came from, and the names in it of some of its files."""
+    document = json.loads(record.read_bytes())
+    published = {name: document.get(name) for name in ("name", "version", "fn", "url", "size", "sha256")}
+    if not (published["url"] and published["fn"]):
+        raise Failure("conda-unsolvable", say("error.conda-origin", package=record.stem))
+    names = (os.path.relpath(path, record.parents[1]) for path in paths)
+    if document.get("noarch"):
+        names = (re.sub(r"^lib/python[\d.]+/", "", name) for name in names)
+    return CondaFiles(_artifact(published), dict(zip(paths, names, strict=True)))
+
+
+def _artifact(record: dict[str, Any]) -> Artifact:
+    return Artifact(
+        kind="conda",
+        name=record["name"],
+        version=record["version"],
+        filename=record["fn"],
+        url=hide_credentials(record["url"]),
+        size=record.get("size"),
+        sha256=record.get("sha256"),
+        conda_record=json.dumps(record),
     )
 
 

@@ -31,7 +31,9 @@ def stage_cuda_libraries(
         else:
             _take_from_conda(artifact, store, scratch / artifact.name, monitor)
     fresh = list(filter(layout.CUDA_LIBRARY_NAME.fullmatch, files.names_in(store)))
-    targets = layout.link_names([*(os.path.join(plan.store, name) for name in fresh), *plan.present])
+    targets = layout.link_names(
+        [*(os.path.join(plan.store, name) for name in fresh), *plan.present], plan.sonames
+    )
     links = {name: os.path.relpath(library, plan.link_folder) for name, library in targets.items()}
     drivers = (os.path.join(folder, "libcuda.so.1") for folder in _DRIVER_FOLDERS)
     if driver := next(filter(os.path.exists, drivers), None):
@@ -44,7 +46,7 @@ def stage_cuda_libraries(
     for link in made:
         link.symlink_to(links[link.name])
     if companions := _unreachable_companions(
-        layout.link_names([*(str(store / n) for n in fresh), *plan.present])
+        layout.link_names([*(str(store / n) for n in fresh), *plan.present], plan.sonames)
     ):
         preload = Preload(
             name="cuda",

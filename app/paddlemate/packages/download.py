@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor, Progress
-from paddlemate.model.plan import Artifact
+from paddlemate.model.plan import Artifact, PackageChanges
 from paddlemate.model.text import say
 from paddlemate.packages.cache import cached_path, partial_path
 from paddlemate.system import tasks
@@ -157,3 +157,10 @@ class _Transfer:
             return self.artifact.size in (None, path.stat().st_size)
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == self.artifact.sha256.lower()
+
+
+def changes_with_sizes(changes: PackageChanges, client: Client, monitor: Monitor) -> PackageChanges:
+    libraries = changes.cuda_libraries
+    if libraries:
+        libraries = replace(libraries, downloads=with_sizes(libraries.downloads, client, monitor))
+    return replace(changes, add=with_sizes(changes.add, client, monitor), cuda_libraries=libraries)

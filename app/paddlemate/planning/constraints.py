@@ -1,15 +1,11 @@
 """What must hold so that an install breaks nothing that is already there."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
-from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
 
 from paddlemate.model.environment import Distribution
+from paddlemate.model.requirements import allows, requirements_of
 from paddlemate.model.text import Message, say
 
 
@@ -22,30 +18,11 @@ class Constraint(Struct, frozen=True):
         return self.name + self.specifier
 
 
-def requirements_of(distribution: Distribution, markers: Mapping[str, str]) -> Iterator[Requirement]:
-    """Those that apply in this environment, without extras."""
-    for text in distribution.requires:
-        try:
-            requirement = Requirement(text)
-            if requirement.marker is None or requirement.marker.evaluate({**markers, "extra": ""}):
-                requirement.name = canonicalize_name(requirement.name)
-                yield requirement
-        except (InvalidRequirement, InvalidVersion, UndefinedComparison, UndefinedEnvironmentName):
-            continue
-
-
-def allows(specifier: SpecifierSet | str, version: str) -> bool:
-    try:
-        return SpecifierSet(str(specifier)).contains(Version(version), prereleases=True)
-    except (InvalidSpecifier, InvalidVersion):
-        return False
-
-
 def protecting(staying: Sequence[Distribution], markers: Mapping[str, str]) -> list[Constraint]:
     versions = {found.name: found.version for found in reversed(staying)}
     constraints = []
     for found in staying:
-        label, pin = f"{found.name} {found.version}", f"=={found.version}"
+        label, pin = found.label, f"=={found.version}"
         if (found.from_conda or not found.has_record) and allows(pin, versions[found.name]):
             key = "constraint.conda" if found.from_conda else "constraint.unrecorded"
             constraints.append(Constraint(found.name, pin, say(key, package=label)))

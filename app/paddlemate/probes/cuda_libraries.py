@@ -30,7 +30,7 @@ def present_libraries(
 
 
 def links_are_complete(link_folder: Path, libraries: Sequence[str]) -> bool:
-    return all(os.path.exists(link_folder / name) for name in layout.link_names(libraries))
+    return all(os.path.exists(link_folder / name) for name in layout.link_names(libraries, {}))
 
 
 def _holds(folder: Path, package: LibraryPackage) -> bool:

@@ -45,6 +45,7 @@ def _read(place: Path) -> Distribution | None:
         requires=tuple(map(str, headers.get_all("Requires-Dist") or _egg_requirements(place))),
         metadata_path=str(place),
         from_conda=files.read_text(place / "INSTALLER").strip() == "conda",
+        from_source=bool(re.search('"(dir|vcs)_info"', files.read_text(place / "direct_url.json"))),
         has_record=os.path.isfile(place / "RECORD"),
     )
 

@@ -36,7 +36,7 @@ def read_driver(monitor: Monitor, root: Path = Path("/")) -> Driver:
         # NVML prints warnings of its own to standard output.
         with contextlib.suppress(msgspec.DecodeError):
             lines.append(msgspec.json.decode(text, type=_Line))
-    cards = tuple(_with_capability(line.card) for line in lines if line.card)
+    cards = tuple(_completed(line.card) for line in lines if line.card)
     detail = "\n".join(filter(None, (line.detail or line.lost for line in lines)))
 
     if error := next((line.error for line in lines if line.error), None):
@@ -53,8 +53,22 @@ def read_driver(monitor: Monitor, root: Path = Path("/")) -> Driver:
     return Driver(state, version, cards, detail)
 
 
-def _with_capability(card: Card) -> Card:
-    return replace(card, compute_capability=card.compute_capability or nvidia.capability_of_name(card.name))
+def _completed(card: Card) -> Card:
+    return replace(
+        card,
+        compute_capability=card.compute_capability or nvidia.capability_of_name(card.name),
+        processes=tuple(replace(holder, name=_process_name(holder.pid)) for holder in card.processes),
+    )
+
+
+def _process_name(pid: int) -> str | None:
+    """None for a process outside this container."""
+    import psutil
+
+    try:
+        return psutil.Process(pid).name()
+    except (psutil.Error, OSError):
+        return None
 
 
 def _kernel_module_version(root: Path) -> str | None:

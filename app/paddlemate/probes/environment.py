@@ -6,15 +6,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from paddlemate.knowledge.system_packages import compiled_modules
 from paddlemate.model.environment import Distribution, Environment, EnvironmentFacts, Interpreter
 from paddlemate.model.events import Monitor
 from paddlemate.model.text import Message, say
 from paddlemate.probes.distributions import read_distributions
 from paddlemate.probes.frameworks import installed_frameworks
-from paddlemate.system import files, target
-
-# What a self-built Python lacks when a development package was absent at build time.
-_COMPILED_MODULES = ("_ssl", "zlib", "_ctypes", "_bz2", "_lzma", "_sqlite3")
+from paddlemate.probes.records import conda_record_of
+from paddlemate.system import target
 
 
 def inspect_environment(environment: Environment, monitor: Monitor) -> EnvironmentFacts:
@@ -54,7 +53,7 @@ def _ask_interpreter(
         "describe_python.py",
         timeout=30,
         monitor=monitor,
-        request={"modules": _COMPILED_MODULES},
+        request={"modules": compiled_modules()},
     )
     if not answer.records:
         return None, say("python.fails", path=environment.executable, ending=answer.ending), answer.output
@@ -63,13 +62,10 @@ def _ask_interpreter(
 
 def _mark_conda_eggs(distributions: tuple[Distribution, ...], prefix: Path) -> tuple[Distribution, ...]:
     """Not every conda package writes an INSTALLER file; its record still names the metadata folder."""
-    unsigned = [
-        found for found in distributions if not os.path.exists(Path(found.metadata_path, "INSTALLER"))
-    ]
-    records = [path for path in files.children(prefix / "conda-meta") if path.suffix == ".json"]
-    owned = set()
-    for found in unsigned:
-        likely = (record for record in records if f"-{found.version}-" in record.name)
-        if any(os.path.basename(found.metadata_path) in files.read_text(record) for record in likely):
-            owned.add(found)
-    return tuple(replace(found, from_conda=True) if found in owned else found for found in distributions)
+    return tuple(
+        replace(found, from_conda=True)
+        if not os.path.exists(Path(found.metadata_path, "INSTALLER"))
+        and conda_record_of(prefix, found.name, found)
+        else found
+        for found in distributions
+    )

@@ -42,7 +42,13 @@ def _read(name: str, owners: Sequence[Distribution], folder: Path) -> InstalledF
         device="gpu" if on_gpu else "cpu",
         folder=str(folder),
         external=owner.external,
-        cuda=number("cuda_version"),
+        cuda=number("cuda_version") or (_declared_cuda(owner) if on_gpu else None),
+        declared_cuda=_declared_cuda(owner),
         cudnn=number("cudnn_version"),
         architectures=tuple(map(int, re.findall(r"\d+", listed[1]))) if listed else (),
     )
+
+
+def _declared_cuda(owner: Distribution) -> str | None:
+    match = re.search(r"nvidia-cuda-runtime[\w-]*\W+(\d+\.\d+)", " ".join(owner.requires))
+    return match[1] if match else None

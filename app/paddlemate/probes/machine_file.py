@@ -40,7 +40,9 @@ def _load(path: Path) -> object:
         raise _Malformed("machine-file.too-large")
     try:
         # Numbers stay as typed: as floats, 3.10 and 3.1 would be one.
-        return json.loads(content, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_fields)
+        return json.loads(
+            content, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_fields
+        )
     except json.JSONDecodeError as error:
         raise _Malformed(
             "machine-file.syntax", line=error.lineno, column=error.colno, reason=error.msg

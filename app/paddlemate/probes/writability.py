@@ -24,13 +24,21 @@ def require_changeable(facts: EnvironmentFacts) -> Interpreter:
         raise Failure(
             "interpreter-broken", say("error.python-broken", problem=facts.start_problem), facts.start_output
         )
-    if interpreter.externally_managed or os.path.realpath(interpreter.prefix) in _SYSTEM_PREFIXES:
-        raise Failure("externally-managed", say("error.externally-managed", path=environment.executable))
-    if not files.is_inside(interpreter.site_packages, interpreter.prefix):
-        raise Failure("unsafe-path", say("error.outside-environment", path=interpreter.site_packages))
-    for folder in (interpreter.prefix, interpreter.site_packages, os.path.dirname(environment.executable)):
-        _require_writable(files.nearest_existing(Path(folder)))
+    require_repairable(facts)
     return interpreter
+
+
+def require_repairable(facts: EnvironmentFacts) -> None:
+    """Holds also for a Python that does not start."""
+    environment, interpreter = facts.environment, facts.interpreter
+    prefix = interpreter.prefix if interpreter else environment.path
+    sites = [interpreter.site_packages] if interpreter else environment.site_folders[:1]
+    if (interpreter and interpreter.externally_managed) or os.path.realpath(prefix) in _SYSTEM_PREFIXES:
+        raise Failure("externally-managed", say("error.externally-managed", path=environment.executable))
+    if interpreter and not files.is_inside(interpreter.site_packages, prefix):
+        raise Failure("unsafe-path", say("error.outside-environment", path=interpreter.site_packages))
+    for folder in (prefix, *sites, os.path.dirname(environment.executable)):
+        _require_writable(files.nearest_existing(Path(folder)))
 
 
 def require_vacant(folder: Path) -> None:

@@ -62,6 +62,11 @@ def nearest_existing(path: Path) -> Path:
     return next(candidate for candidate in (path, *path.parents) if os.path.exists(candidate))
 
 
+def missing_folders(folder: Path) -> tuple[str, ...]:
+    """Those that creating it would make, parents first."""
+    return tuple(str(path) for path in (*reversed(folder.parents), folder) if not os.path.lexists(path))
+
+
 def free_bytes(path: Path) -> int:
     return shutil.disk_usage(nearest_existing(path)).free
 

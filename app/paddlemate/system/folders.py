@@ -35,6 +35,12 @@ def new_environments() -> Path:
     return home / "envs" if home else Path.home() / "paddlemate-envs"
 
 
+def jupyter_data() -> Path:
+    """Where Jupyter keeps this user's kernels."""
+    named = os.environ.get("JUPYTER_DATA_DIR")
+    return absolute(named) if named else platformdirs.user_data_path("jupyter", appauthor=False)
+
+
 def absolute(path: str | Path) -> Path:
     """Leaves links alone: a venv's interpreter is a link out of the venv."""
     return Path(os.path.abspath(os.path.expanduser(path)))

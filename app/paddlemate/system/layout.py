@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from paddlemate.model.versions import dotted
@@ -30,7 +30,7 @@ def cuda_store(prefix: Path, cuda: str) -> Path:
     return prefix / "lib/paddlemate-cuda" / cuda
 
 
-def link_names(libraries: Iterable[str]) -> dict[str, str]:
+def link_names(libraries: Iterable[str], sonames: Mapping[str, str]) -> dict[str, str]:
     """Each library under its own name, and under the bare `.so` name that Paddle 1.x and 2.x ask for.
 
     All are linked, since a linked library looks for its companions beside the link.
@@ -40,4 +40,10 @@ def link_names(libraries: Iterable[str]) -> dict[str, str]:
         links.setdefault(os.path.basename(path), path)
     for name in sorted(links, key=lambda name: dotted(name.partition(".so.")[2]), reverse=True):
         links.setdefault(name.partition(".so")[0] + ".so", links[name])
-    return links
+    # An environment may hold two versions, and its own bare name may lead to the wrong one.
+    return links | {bare: links[soname] for bare, soname in sonames.items() if soname in links}
+
+
+def library_store(prefix: Path) -> Path:
+    """For system libraries that the machine lacks."""
+    return prefix / "lib/paddlemate-libraries/conda-forge"

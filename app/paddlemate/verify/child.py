@@ -52,6 +52,8 @@ def run_stages(
         problem=problem,
         shadowed_by=said.get("shadowed_by"),
         missing_library=said.get("missing_library"),
+        missing_module=said.get("missing_module"),
+        bad_bytecode=said.get("bad_bytecode"),
         speedup=said.get("speedup"),
         output=answer.output[-_OUTPUT_KEPT:],
     )

@@ -1,18 +1,25 @@
 """`doctor` and `verify`."""
 
+from functools import partial
+from pathlib import Path
+
 from msgspec.structs import replace
 
+from paddlemate.changes import journal
 from paddlemate.checks.judge import judge
 from paddlemate.model.build import Device
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import BadInput
 from paddlemate.model.events import Monitor
+from paddlemate.model.inspection import Inspection
 from paddlemate.model.snapshot import Diagnosis, Snapshot
 from paddlemate.model.text import say
 from paddlemate.model.verification import Outcome, Verification
+from paddlemate.planning.remedies import completed
 from paddlemate.probes import lookup
 from paddlemate.probes.environment import inspect_environment
 from paddlemate.probes.host import read_host
+from paddlemate.probes.inspection import inspect_closely
 from paddlemate.system import tasks
 from paddlemate.verify.verifier import Verifier
 from paddlemate.workflows import survey
@@ -21,11 +28,16 @@ from paddlemate.workflows import survey
 def diagnose(reference: str | None, monitor: Monitor, *, quick: bool = False) -> Diagnosis:
     environment = lookup.default_environment() if reference is None else lookup.named_environment(reference)
     snapshot = _look(environment, monitor)
-    verifier = None if quick else _verifier(snapshot, monitor)
-    if verifier:
+    inspecting = tasks.start(partial(_inspect, snapshot, monitor, quick))
+    if verifier := None if quick else _verifier(snapshot, monitor):
         verification = verifier.on_gpu() if verifier.framework.device == "gpu" else verifier.on_cpu()
         snapshot = replace(snapshot, verification=verification)
-    return Diagnosis(snapshot, judge(snapshot))
+    return _judged(replace(snapshot, inspection=tasks.result(inspecting, monitor)))
+
+
+def rejudged(diagnosis: Diagnosis) -> Diagnosis:
+    """The same facts, with what the journal has learnt since."""
+    return _judged(diagnosis.snapshot)
 
 
 def verify(
@@ -49,8 +61,7 @@ def verify(
         verification = verifier.on_gpu(gpu, nccl)
     else:
         verification = verifier.on_cpu()
-    snapshot = replace(snapshot, verification=verification)
-    return Diagnosis(snapshot, judge(snapshot))
+    return _explained(replace(snapshot, verification=verification), monitor)
 
 
 def verify_for_another_machine(reference: str, monitor: Monitor) -> Diagnosis:
@@ -65,8 +76,27 @@ def verify_for_another_machine(reference: str, monitor: Monitor) -> Diagnosis:
         # Paddle 3's GPU builds do not even import without the driver's library.
         unchecked = replace(run, outcome=Outcome.NOT_CHECKED, stages=(), problem=say("run.needs-driver"))
         verification = replace(verification, runs=(unchecked,))
-    snapshot = replace(snapshot, verification=verification, for_another_machine=True)
-    return Diagnosis(snapshot, judge(snapshot))
+    return _explained(replace(snapshot, verification=verification, for_another_machine=True), monitor)
+
+
+def _explained(snapshot: Snapshot, monitor: Monitor) -> Diagnosis:
+    """Looks closely only if there is a failure to explain."""
+    assert snapshot.facts and snapshot.verification
+    if snapshot.facts.start_problem or snapshot.verification.outcome is Outcome.FAILED:
+        return _judged(replace(snapshot, inspection=_inspect(snapshot, monitor, quick=False)))
+    return Diagnosis(snapshot, completed(judge(snapshot), snapshot, ()))
+
+
+def _inspect(snapshot: Snapshot, monitor: Monitor, quick: bool) -> Inspection:
+    if snapshot.facts is None:
+        return Inspection()
+    return inspect_closely(snapshot.facts, snapshot.host, survey.environments, monitor, quick=quick)
+
+
+def _judged(snapshot: Snapshot) -> Diagnosis:
+    changes = journal.changes(Path(snapshot.prefix))[0] if snapshot.facts else []
+    unhelpful = {fingerprint for change in changes for fingerprint in change.unhelpful}
+    return Diagnosis(snapshot, completed(judge(snapshot, closely=True), snapshot, unhelpful))
 
 
 def _look(environment: Environment | None, monitor: Monitor) -> Snapshot:

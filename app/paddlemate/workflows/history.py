@@ -48,7 +48,7 @@ def history(reference: str | None = None) -> History:
 
 def plan_undo(reference: str | None) -> UndoPlan:
     prefix = _prefix(reference)
-    change = _newest(prefix)
+    change = journal.newest(prefix)
     if change is None:
         return UndoPlan(str(prefix))
     with environment_lock(prefix):
@@ -69,7 +69,7 @@ def apply_undo(plan: UndoPlan, monitor: Monitor) -> None:
     if plan.change is None:
         return
     with environment_lock(Path(plan.prefix)):
-        if _newest(Path(plan.prefix)) != plan.change:
+        if journal.newest(Path(plan.prefix)) != plan.change:
             raise Failure("environment-changed", say("error.changed-meanwhile", path=plan.prefix))
         monitor.begin(say("activity.undo"))
         undo.undo(plan.change)
@@ -77,15 +77,11 @@ def apply_undo(plan: UndoPlan, monitor: Monitor) -> None:
 
 def require_settled(prefix: Path, *, locked: bool = False) -> None:
     """An interrupted change has to be taken back before another is made."""
-    change = _newest(prefix)
+    change = journal.newest(prefix)
     if change and change.unfinished and undo.work_folder(change).exists():
         # If it is in fact still running, taking the lock says so instead.
         with contextlib.nullcontext() if locked else environment_lock(prefix):
             raise Failure("interrupted-change", say("error.interrupted", path=str(prefix)))
-
-
-def _newest(prefix: Path) -> Change | None:
-    return next((change for change in journal.changes(prefix)[0] if change.in_effect), None)
 
 
 def _prefix(reference: str | None) -> Path:

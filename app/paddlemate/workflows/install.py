@@ -2,34 +2,29 @@
 
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from paddlemate.changes.conda_listing import plan_listing
 from paddlemate.changes.lock import environment_lock
 from paddlemate.changes.transaction import Transaction, transaction
-from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.install import InstallPlan, Proposal
-from paddlemate.model.plan import Artifact, PackageChanges, Step
+from paddlemate.model.plan import Artifact, Step
 from paddlemate.model.snapshot import Diagnosis
-from paddlemate.model.sources import Sources
 from paddlemate.model.text import say
 from paddlemate.packages import conda
 from paddlemate.packages.cache import bytes_over_network
-from paddlemate.packages.download import download, with_sizes
+from paddlemate.packages.download import changes_with_sizes, download
 from paddlemate.packages.resolve import Resolver
 from paddlemate.packages.stage import create_venv
 from paddlemate.planning.steps import package_steps
-from paddlemate.probes.environment import inspect_environment
-from paddlemate.probes.pip_settings import configured_sources
 from paddlemate.probes.writability import require_vacant
-from paddlemate.system import layout, process
+from paddlemate.system import layout
 from paddlemate.system.http import Client
-from paddlemate.workflows import diagnose, history
-from paddlemate.workflows.carry_out import change_packages
+from paddlemate.workflows import diagnose
+from paddlemate.workflows.carry_out import change_packages, require_unchanged
 from paddlemate.workflows.disk import disk_needs, require_room
 from paddlemate.workflows.package_changes import PackagePlanner
 from paddlemate.workflows.propose import installed_build, other_request
+from paddlemate.workflows.sources import sources_for
 
 
 def plan(proposal: Proposal, monitor: Monitor) -> InstallPlan:
@@ -41,7 +36,7 @@ def plan(proposal: Proposal, monitor: Monitor) -> InstallPlan:
         raise other_request(target.prefix)
 
     monitor.begin(say("activity.resolve"))
-    sources = _sources(proposal)
+    sources = sources_for(prefix, request.index_url, request.vendor_url)
     client = Client(sources.urls, sources.certificates)
     conda_packages = () if target.facts or target.base else _conda_python(proposal, monitor)
     known = target.facts or target.base
@@ -65,7 +60,7 @@ def plan(proposal: Proposal, monitor: Monitor) -> InstallPlan:
     if request.new and target.facts and not changes.empty:
         raise other_request(target.prefix)
 
-    changes = _with_sizes(changes, client, monitor)
+    changes = changes_with_sizes(changes, client, monitor)
     artifacts = conda_packages + changes.artifacts
     disk = disk_needs(artifacts, prefix)
     require_room(disk)
@@ -111,23 +106,8 @@ def prove(plan: InstallPlan, monitor: Monitor) -> Diagnosis:
     return diagnose.verify(reference, monitor, device=proposal.build.device)
 
 
-def _sources(proposal: Proposal) -> Sources:
-    request = proposal.request
-    sources = configured_sources(process.user_environment(), Path(proposal.target.prefix))
-    if request.index_url:
-        sources = replace(sources, index_url=request.index_url, no_index=False)
-    return replace(sources, vendor_url=request.vendor_url)
-
-
 def _conda_python(proposal: Proposal, monitor: Monitor) -> tuple[Artifact, ...]:
     return conda.solve([f"python {proposal.target.python}.* *_cp*", "pip"], monitor)
-
-
-def _with_sizes(changes: PackageChanges, client: Client, monitor: Monitor) -> PackageChanges:
-    libraries = changes.cuda_libraries
-    if libraries:
-        libraries = replace(libraries, downloads=with_sizes(libraries.downloads, client, monitor))
-    return replace(changes, add=with_sizes(changes.add, client, monitor), cuda_libraries=libraries)
 
 
 def _creation_steps(proposal: Proposal, conda_packages: tuple[Artifact, ...]) -> list[Step]:
@@ -149,10 +129,8 @@ def _require_as_planned(plan: InstallPlan, monitor: Monitor) -> None:
     target = plan.proposal.target
     if target.facts is None:
         require_vacant(Path(target.prefix))
-        return
-    history.require_settled(Path(target.prefix), locked=True)
-    if inspect_environment(target.facts.environment, monitor).distributions != target.facts.distributions:
-        raise Failure("environment-changed", say("error.changed-meanwhile", path=target.prefix))
+    else:
+        require_unchanged(target.facts, monitor)
 
 
 def _create_environment(work: Transaction, plan: InstallPlan, monitor: Monitor) -> None:

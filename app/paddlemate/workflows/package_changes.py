@@ -7,18 +7,19 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from paddlemate.knowledge.cuda_libraries import LibraryPackage, library_packages
+from paddlemate.knowledge.cuda_libraries import LibraryPackage, lazy_libraries, library_packages
 from paddlemate.knowledge.frameworks import framework_of_package, frameworks
 from paddlemate.model.build import Build
 from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.errors import Failure
 from paddlemate.model.plan import Artifact, CudaLibraries, PackageChanges, Preload
+from paddlemate.model.requirements import allows
 from paddlemate.model.sources import Sources
-from paddlemate.model.text import first_few, say
+from paddlemate.model.text import Message, first_few, say
 from paddlemate.packages import conda, vendor
 from paddlemate.packages.failures import Unresolvable
 from paddlemate.packages.resolve import Resolution, Resolver
-from paddlemate.planning.constraints import Constraint, allows, orphaned_cuda_wheels, protecting
+from paddlemate.planning.constraints import Constraint, orphaned_cuda_wheels, protecting
 from paddlemate.probes.cuda_libraries import links_are_complete, present_libraries
 from paddlemate.system import files, layout
 from paddlemate.system.http import Client
@@ -39,11 +40,11 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
         keep = already_there and len(owners) == 1
         leaving = [] if keep else owners
         if locked := next((found for found in leaving if found.from_conda or not found.has_record), None):
-            raise self._conflict(build, protecting([replace(locked, requires=())], {}))
+            raise self._conflict(build.label, protecting([replace(locked, requires=())], {}))
         staying = [found for found in self.installed if found not in leaving]
-        orphans = orphaned_cuda_wheels(leaving, staying, self._markers)
+        orphans = orphaned_cuda_wheels(leaving, staying, self.markers)
         wanted = [f"{build.package}=={build.version}", *build.requires, *requirements]
-        constraints = protecting([found for found in staying if found not in orphans], self._markers)
+        constraints = protecting([found for found in staying if found not in orphans], self.markers)
 
         wheels: tuple[Artifact, ...] = ()
         if not keep and build.source.kind != "index":
@@ -52,8 +53,8 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
                 build, self.python, sources.vendor_url, self.client, monitor
             )
             wheels, staying = (wheel,), [metadata, *staying]
-        resolution = (keep and self._resolve_offline(wanted, staying)) or self._resolve(
-            build, wanted, staying, constraints
+        resolution = (keep and self._resolve_offline(wanted, staying)) or self.resolve(
+            build.label, wanted, staying, constraints, build
         )
         wheels += resolution.downloads
 
@@ -85,6 +86,7 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
             cuda=build.cuda,
             store=str(layout.cuda_store(self.prefix, build.cuda)),
             link_folder=str(link_folder),
+            sonames=lazy_libraries(build),
             downloads=self._library_downloads(missing, packages[0]),
             present=libraries,
         )
@@ -111,8 +113,8 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
         )
 
     @property
-    def _markers(self) -> dict[str, str]:
-        return self.facts.interpreter.markers if self.facts and self.facts.interpreter else {}
+    def markers(self) -> dict[str, str]:
+        return self.facts.markers if self.facts else {}
 
     def _library_downloads(
         self, missing: Sequence[LibraryPackage], toolkit: LibraryPackage
@@ -134,18 +136,21 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
         except Unresolvable:
             return None
 
-    def _resolve(
+    def resolve(
         self,
-        build: Build,
+        goal: Message | str,
         wanted: Sequence[str],
         at_hand: Sequence[Distribution],
         constraints: Sequence[Constraint],
+        build: Build | None = None,
     ) -> Resolution:
+        """Where the constraints leave no solution, names the packages that they protect."""
+
         def attempt(limits: Sequence[Constraint]) -> Resolution:
             try:
                 return self.resolver.resolve(wanted, constraints=list(map(str, limits)), at_hand=at_hand)
             except Unresolvable:
-                if build.source.kind != "vendor-index":
+                if build is None or build.source.kind != "vendor-index":
                     raise
             # The vendor's index also serves dependencies that a mirror may lack.
             sources = self.resolver.sources
@@ -162,11 +167,9 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
             broken = [c for c in constraints if c.name in free and not allows(c.specifier, free[c.name])]
             named = set(re.findall(r"[a-z0-9][a-z0-9-]*", failure.details))
             raise self._conflict(
-                build, [c for c in broken if c.name in named] or broken, failure.details
+                goal, [c for c in broken if c.name in named] or broken, failure.details
             ) from None
 
-    def _conflict(self, build: Build, culprits: Sequence[Constraint], details: str = "") -> Failure:
+    def _conflict(self, goal: Message | str, culprits: Sequence[Constraint], details: str = "") -> Failure:
         causes = first_few(culprit.reason for culprit in culprits)
-        return Failure(
-            "dependency-conflict", say("error.conflict", build=build.label, causes=causes), details
-        )
+        return Failure("dependency-conflict", say("error.conflict", build=goal, causes=causes), details)

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
@@ -26,8 +25,8 @@ from paddlemate.probes.machine_file import read_machine_file
 from paddlemate.probes.prefixes import read_prefix
 from paddlemate.probes.writability import require_changeable, require_vacant
 from paddlemate.system import folders
-from paddlemate.system.urls import hide_credentials
 from paddlemate.workflows import history, survey
+from paddlemate.workflows.sources import require_urls
 
 # Without these, pip or Paddle's own imports fail.
 _ESSENTIAL_MODULES = {"_ssl", "zlib", "_ctypes", "_bz2"}
@@ -70,21 +69,10 @@ def _validated(request: InstallRequest) -> InstallRequest:
     python = parse_python(request.python) if request.python is not None else None
     if python and dotted(python) < OLDEST_MANAGED_PYTHON:
         raise BadInput("python-too-old", say("error.python-too-old", python=python))
-    for url in (request.index_url, request.vendor_url):
-        if url is not None and not _is_url(url):
-            raise BadInput("bad-usage", say("error.bad-url", url=hide_credentials(url)))
+    require_urls(request.index_url, request.vendor_url)
     return replace(
         request, python=python, extras=tuple(str(parse_requirement(text)) for text in request.extras)
     )
-
-
-def _is_url(text: str) -> bool:
-    try:
-        parts = urlsplit(text)
-        reachable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-    return (reachable or parts.scheme == "file") and len(text.split()) == 1
 
 
 def _existing_environment(request: InstallRequest) -> Environment | None:

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -37,6 +38,11 @@ def hints(environment: Environment) -> list[Hint]:
 
 def undo_command(prefix: str) -> str:
     return shlex.join(["paddlemate", "undo", "--env", prefix])
+
+
+def repair_command(prefix: str, only: Iterable[str]) -> str:
+    flags = (word for id in dict.fromkeys(only) for word in ("--only", id))
+    return shlex.join(["paddlemate", "repair", "--env", prefix, *flags])
 
 
 def open_terminal(environment: Environment) -> None:

@@ -16,7 +16,10 @@ def review_page(t: Translator, plan: InstallPlan, back: Action, consent: Action)
     )
     page.add(widgets.card(widgets.label(t.render(plan.proposal.build.label), "heading"), *cautions))
     if plan.steps:
-        page.add(widgets.card(widgets.rows(summaries.cost_rows(plan), t)), steps_card(t, plan.steps))
+        page.add(
+            widgets.card(widgets.rows(summaries.cost_rows(plan.download_size, plan.disk), t)),
+            steps_card(t, plan.steps),
+        )
     page.add_back(t("gui.back"), back)
     page.add_button(
         t("gui.review.install" if plan.steps else "gui.review.verify"), "consent", consent, primary=True

@@ -1,0 +1,158 @@
+"""The CUDA libraries that a GPU build would really get."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+
+from paddlemate.checks.libraries import confirmed_problems, describe
+from paddlemate.knowledge.builds import build_of
+from paddlemate.knowledge.cuda_libraries import library_packages
+from paddlemate.knowledge.findings import id_of_library
+from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.model.build import Build
+from paddlemate.model.findings import Finding, Severity
+from paddlemate.model.inspection import CudaLookup
+from paddlemate.model.remedy import LinkCuda, OtherBuild
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import Message, first_few, say
+from paddlemate.model.versions import dotted
+
+_STRAYS_GO_TO = "/var/backups/stray-cuda"
+
+
+def lazy_cuda_libraries(snapshot: Snapshot) -> Iterator[Finding]:
+    """For Paddle 1.x and 2.x, which bring none of their own."""
+    inspection, machine = snapshot.inspection, snapshot.machine
+    build = next(filter(None, (build_of(f, machine.os, machine.arch) for f in snapshot.frameworks)), None)
+    if not (build and build.cuda and inspection.cuda):
+        return
+    evidence: defaultdict[str, list[Message]] = defaultdict(list)
+    own = (binaries for binaries in inspection.binaries if framework_of_package(binaries.distribution.name))
+    for problem in (problem for binaries in own for problem in confirmed_problems(snapshot, binaries)):
+        if (id := id_of_library(problem.library)) in ("cuda-library-missing", "cudnn-missing"):
+            evidence[id] += describe(problem)
+    stops_import = bool(evidence)
+    for id, texts in _faults(snapshot, build):
+        evidence[id] += texts
+    packaged = bool(library_packages(build.cuda))
+    for id, texts in evidence.items():
+        yield Finding(
+            id,
+            Severity.ERROR,
+            tuple(dict.fromkeys(texts)),
+            None if packaged else say("next.no-cuda-package", cuda=build.cuda),
+            subject=build.framework,
+            stops="run" if stops_import else "gpu",
+            remedy=LinkCuda() if packaged else OtherBuild("gpu"),
+        )
+    for lookup in inspection.cuda:
+        if lookup.through_variable and lookup.soname != lookup.wanted:
+            yield _from_library_path(snapshot, build, lookup)
+        elif lookup.soname == lookup.wanted and "cudnn" in lookup.name:
+            version, built = dotted(lookup.version or "")[:2], dotted(build.cudnn or "")[:2]
+            if len(version) == 2 and version < built:
+                text = say(
+                    "evidence.cudnn-old",
+                    built=build.cudnn or "",
+                    version=lookup.version or "",
+                    found=lookup.found or "",
+                )
+                yield Finding(
+                    "cudnn-mismatch", Severity.WARNING, (text,), subject=build.framework, topic="old"
+                )
+
+
+def overridden_cuda_wheels(snapshot: Snapshot) -> Iterator[Finding]:
+    if overriding := snapshot.inspection.overriding_cuda:
+        failed = snapshot.verification and any(run.raised_or_died for run in snapshot.verification.runs)
+        blamed = failed and any(
+            PurePath(path).name.partition(".")[0] in snapshot.output for path in overriding
+        )
+        yield Finding(
+            "cuda-library-conflict",
+            Severity.ERROR if blamed else Severity.INFO if snapshot.verified_on_gpu else Severity.WARNING,
+            (say("evidence.overriding", files=first_few(overriding, 3)),),
+            say("next.library-path"),
+            command=_without(snapshot, overriding),
+            topic="variable",
+            stops="run",
+        )
+
+
+def stray_cuda(snapshot: Snapshot) -> Iterator[Finding]:
+    if strays := snapshot.inspection.stray_cuda:
+        move = shlex.join(["sudo", "mv", "-t", _STRAYS_GO_TO, *strays])
+        yield Finding(
+            "cuda-library-conflict",
+            Severity.WARNING if snapshot.needs_gpu else Severity.INFO,
+            (say("evidence.strays", files=first_few(strays)),),
+            say("next.strays"),
+            command=f"sudo mkdir -p {_STRAYS_GO_TO} && {move} && sudo ldconfig",
+            topic="strays",
+        )
+
+
+def _faults(snapshot: Snapshot, build: Build) -> Iterator[tuple[str, Iterable[Message]]]:
+    seen_to_load = snapshot.verification and snapshot.verification.passed("libraries")
+    absent: defaultdict[str, list[CudaLookup]] = defaultdict(list)
+    for lookup in snapshot.inspection.cuda:
+        id = id_of_library(lookup.name)
+        if lookup.found is None:
+            # The user may have made it loadable in a way that files do not show.
+            if not (seen_to_load and lookup.name in ("libcublas.so", "libcudnn.so", "libcurand.so")):
+                absent[id].append(lookup)
+        elif lookup.soname == lookup.wanted:
+            if lookup.companions:
+                lacking = [problem.library for problem in lookup.companions]
+                text = say("evidence.library-absent", file=lookup.found, library=lacking)
+                yield id, (text, *list(describe(lookup.companions[0]))[1:])
+        elif not lookup.through_variable:
+            put_there = lookup.found in snapshot.inspection.stray_cuda or lookup.found.startswith(
+                snapshot.prefix
+            )
+            if put_there or "cudnn" in lookup.name:
+                id = id_of_library(lookup.name, wrong_version=True)
+            yield id, (_wrong_version(build, lookup),)
+        elif not lookup.copies:
+            absent[id].append(lookup)
+    for id, lookups in absent.items():
+        names = [f"{lookup.name} ({lookup.wanted})" for lookup in lookups]
+        yield (
+            id,
+            (
+                say("evidence.lazy-absent", libraries=names),
+                say("evidence.searched", places=first_few(lookups[0].searched, 6)),
+                *[say("evidence.copy", path=lookup.copies[0]) for lookup in lookups if lookup.copies][:2],
+            ),
+        )
+
+
+def _wrong_version(build: Build, lookup: CudaLookup) -> Message:
+    return say(
+        "evidence.wrong-version",
+        build=build.label,
+        wanted=lookup.wanted,
+        found=lookup.found or "",
+        soname=lookup.soname or "?",
+    )
+
+
+def _from_library_path(snapshot: Snapshot, build: Build, lookup: CudaLookup) -> Finding:
+    """The variable beats any link that we could make."""
+    return Finding(
+        id_of_library(lookup.name, wrong_version=True),
+        Severity.ERROR,
+        (_wrong_version(build, lookup),),
+        say("next.library-path"),
+        command=_without(snapshot, [lookup.found or ""]),
+        subject=build.framework,
+        topic="variable",
+        stops="gpu",
+    )
+
+
+def _without(snapshot: Snapshot, libraries: Iterable[str]) -> str:
+    unwanted = {str(PurePath(path).parent) for path in libraries}
+    rest = [folder for folder in snapshot.inspection.library_path if folder not in unwanted]
+    return f"export LD_LIBRARY_PATH={shlex.quote(':'.join(rest))}" if rest else "unset LD_LIBRARY_PATH"

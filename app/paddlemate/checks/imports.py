@@ -1,0 +1,105 @@
+"""Whether an import finds the environment's own package."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from paddlemate.knowledge.frameworks import framework_of_package, subject_of
+from paddlemate.model.environment import EnvironmentFacts
+from paddlemate.model.findings import Finding, Severity
+from paddlemate.model.inspection import Shadow
+from paddlemate.model.remedy import OwnPackagesFirst, Remedy, SetAside
+from paddlemate.model.requirements import allows
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import Message, say
+
+
+def shadowing_files(snapshot: Snapshot) -> Iterator[Finding]:
+    """They are the user's own work, so they get advice only."""
+    seen = [run.shadowed_by for run in snapshot.verification.runs] if snapshot.verification else []
+    shadows = snapshot.inspection.shadows
+    paths = [shadow.path for shadow in shadows if _is_users_own(shadow) and not snapshot.computes]
+    leaks = {shadow.path for shadow in shadows if not _is_users_own(shadow)}
+    paths += (path.removesuffix("/__init__.py") for path in seen if path)
+    for path in dict.fromkeys(path for path in paths if path not in leaks):
+        place = PurePath(path)
+        yield Finding(
+            "module-shadowed",
+            Severity.ERROR,
+            (say("evidence.shadow", module=place.stem, path=path),),
+            command=shlex.join(["mv", "-i", path, str(place.with_name(f"my_{place.name}"))]),
+            topic=path,
+            stops="run",
+        )
+
+
+def foreign_packages(snapshot: Snapshot) -> Iterator[Finding]:
+    facts = snapshot.facts
+    if facts is None:
+        return
+    leaks: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    shadows = [shadow for shadow in snapshot.inspection.shadows if not _is_users_own(shadow)]
+    for shadow in shadows:
+        leaks[shadow.folder][shadow.package] = None
+    for name in sorted(snapshot.inspection.needed):
+        if (found := facts.distribution(name)) and found.external:
+            leaks[str(PurePath(found.metadata_path).parent)][name] = None
+    own = {subject_of(found.name) for found in facts.own_distributions}
+    for folder, names in leaks.items():
+        # Where the framework itself was installed with --user, that folder is the environment.
+        is_home = any(framework_of_package(name) and subject_of(name) not in own for name in names)
+        harm = [text for name in names for text in _harm(snapshot, facts, folder, name, is_home)]
+        hidden = [name for name in names if subject_of(name) in own]
+        if not harm and (is_home or not hidden):
+            continue
+        culprit = next((shadow for shadow in shadows if shadow.folder == folder), None)
+        origin = say(
+            f"origin.{culprit.origin if culprit else 'path'}", file=(culprit and culprit.start_up_file) or ""
+        )
+        yield Finding(
+            "foreign-packages",
+            Severity.ERROR if harm else Severity.INFO,
+            (say("evidence.foreign", packages=names, path=folder), origin, *harm),
+            topic=folder,
+            stops="run",
+            remedy=None
+            if is_home
+            else _remedy(snapshot, folder, culprit, [n for n in names if n not in hidden]),
+            optional=not harm,
+        )
+
+
+def _is_users_own(shadow: Shadow) -> bool:
+    return shadow.origin == "working-folder" or (shadow.origin == "variable" and shadow.path.endswith(".py"))
+
+
+def _harm(
+    snapshot: Snapshot, facts: EnvironmentFacts, folder: str, name: str, is_home: bool
+) -> Iterator[Message]:
+    inspection, found = snapshot.inspection, facts.distribution(name)
+    wrong = next(
+        (entry for entry in inspection.misbuilt if entry.distribution == found and found.external), None
+    )
+    if wrong:
+        yield say("evidence.misbuilt", package=wrong.distribution.label, built_for=wrong.built_for)
+    elif is_home:
+        return
+    elif framework_of_package(name):
+        yield say("evidence.other-framework")
+    elif snapshot.verification and not snapshot.computes and f"{folder}/" in snapshot.output:
+        yield say("evidence.fails-there", package=name)
+    elif found and found.external:
+        for need in inspection.needs:
+            if need.name == name and not allows(need.specifier, found.version):
+                yield say(
+                    "evidence.unmet", by=need.by, requirement=name + need.specifier, version=found.version
+                )
+
+
+def _remedy(snapshot: Snapshot, folder: str, culprit: Shadow | None, lacking: list[str]) -> Remedy:
+    file = culprit and culprit.start_up_file
+    # sitecustomize runs after every .pth file, so no .pth file can correct it.
+    if file and file.endswith(".py") and PurePath(file).is_relative_to(snapshot.prefix):
+        return SetAside((file,))
+    return OwnPackagesFirst(folder, tuple(lacking))

@@ -1,0 +1,51 @@
+"""Whether Jupyter reaches the environment that has the framework."""
+
+import re
+from collections.abc import Iterator
+
+from paddlemate.model.findings import Finding, Severity
+from paddlemate.model.inspection import Kernel
+from paddlemate.model.remedy import PointKernel
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import Message, say
+
+_PLAIN_NAMES = {"env", "venv", "base", "python", "python3"}
+
+
+def kernels(snapshot: Snapshot) -> Iterator[Finding]:
+    """Kernels of other environments are normal. One is wrong only if it was plainly meant for this one."""
+    if not (snapshot.facts and snapshot.frameworks):
+        return
+    framework, everything = snapshot.frameworks[0].name, snapshot.inspection.kernels
+    own_name = re.sub(r"[^a-z0-9._-]+", "-", snapshot.facts.environment.name.lower()).strip(".-")
+    lacking = [
+        k for k in everything if not (k.is_here or (k.environment and framework in k.environment.frameworks))
+    ]
+    meant = [
+        kernel
+        for kernel in lacking
+        if framework in f"{kernel.name} {kernel.display_name}".lower()
+        or (kernel.name.lower() == own_name and own_name not in _PLAIN_NAMES)
+        or kernel.spec.startswith(snapshot.prefix + "/")
+    ]
+    if not snapshot.facts.distribution("ipykernel"):
+        meant += (kernel for kernel in everything if kernel.is_here)
+    for kernel in meant:
+        remedy = PointKernel(kernel.name, kernel.spec)
+        yield Finding(
+            "kernel-mismatch", Severity.WARNING, (_evidence(kernel),), topic=kernel.name, remedy=remedy
+        )
+    if lacking and not meant and len(lacking) == len(everything):
+        taken = {kernel.name.lower() for kernel in everything}
+        name = next(
+            n for n in (f"{framework}-{own_name}".strip("-") + "-2" * i for i in range(99)) if n not in taken
+        )
+        evidence = tuple(map(_evidence, lacking[:5]))
+        yield Finding(
+            "kernel-mismatch", Severity.INFO, evidence, remedy=PointKernel(name, None), optional=True
+        )
+
+
+def _evidence(kernel: Kernel) -> Message:
+    state = "no-ipykernel" if kernel.is_here else "other" if kernel.environment else "gone"
+    return say(f"evidence.kernel-{state}", name=kernel.display_name, python=kernel.python)

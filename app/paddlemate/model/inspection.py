@@ -1,0 +1,115 @@
+"""Facts from a close look at one environment: its files, its binaries, and what surrounds it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from paddlemate.model.environment import Distribution, Environment
+from paddlemate.model.requirements import Need
+
+
+class Damage(Struct, frozen=True, kw_only=True):
+    """Paths are absolute. A package of conda's has its `conda_record`, any other its `distribution`."""
+
+    name: str
+    label: str
+    distribution: Distribution | None = None
+    conda_record: str | None = None
+    missing: tuple[str, ...] = ()
+    cut_short: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.missing + self.cut_short + self.changed
+
+
+class Overlap(Struct, frozen=True):
+    owners: tuple[Distribution, ...]
+    files: tuple[str, ...]
+
+
+class Misbuilt(Struct, frozen=True):
+    distribution: Distribution
+    built_for: str
+
+
+class LoadProblem(Struct, frozen=True, kw_only=True):
+    """A library that the loader does not find, cannot read, or finds in too old a version."""
+
+    library: str
+    wanted_by: str
+    searched: tuple[str, ...]
+    found: str | None = None
+    missing_versions: tuple[str, ...] = ()
+    copies: tuple[str, ...] = ()  # that would fit
+
+
+class Binaries(Struct, frozen=True):
+    """One package whose compiled modules look unloadable."""
+
+    distribution: Distribution
+    modules: tuple[str, ...]
+    problems: tuple[LoadProblem, ...]
+
+
+class CudaLookup(Struct, frozen=True, kw_only=True):
+    """What Paddle 1.x or 2.x gets when it asks for a library by its bare name."""
+
+    name: str
+    wanted: str  # the soname that fits the build
+    searched: tuple[str, ...]
+    found: str | None = None
+    soname: str | None = None
+    version: str | None = None  # where the real file's name tells
+    through_variable: bool = False
+    companions: tuple[LoadProblem, ...] = ()
+    copies: tuple[str, ...] = ()
+
+
+class Shadow(Struct, frozen=True, kw_only=True):
+    """Something that `import module` finds before the environment's own package."""
+
+    module: str
+    package: str
+    path: str
+    folder: str
+    origin: Literal["working-folder", "variable", "user-site", "start-up"]
+    start_up_file: str | None = None
+
+
+class Startup(Struct, frozen=True, kw_only=True):
+    """Why a Python does not start, or not as it was made."""
+
+    variables: dict[str, str] = {}  # It starts without these.
+    fatal_files: tuple[str, ...] = ()
+    failing_files: tuple[str, ...] = ()  # They raise, but Python goes on.
+    lost_base: str | None = None
+    other_base: Environment | None = None  # a sound Python of the same version
+
+
+class Kernel(Struct, frozen=True, kw_only=True):
+    name: str
+    display_name: str
+    spec: str
+    python: str
+    environment: Environment | None
+    is_here: bool
+
+
+class Inspection(Struct, frozen=True, kw_only=True):
+    needs: tuple[Need, ...] = ()
+    needed: frozenset[str] = frozenset()  # the framework's packages, and all that they need
+    damage: tuple[Damage, ...] = ()
+    overlaps: tuple[Overlap, ...] = ()
+    misbuilt: tuple[Misbuilt, ...] = ()
+    binaries: tuple[Binaries, ...] = ()
+    failed_imports: dict[str, str] = {}  # the output, by package
+    cuda: tuple[CudaLookup, ...] = ()
+    stray_cuda: tuple[str, ...] = ()
+    overriding_cuda: tuple[str, ...] = ()  # on LD_LIBRARY_PATH, and so ahead of NVIDIA's wheels
+    library_path: tuple[str, ...] = ()
+    shadows: tuple[Shadow, ...] = ()
+    startup: Startup = Startup()
+    kernels: tuple[Kernel, ...] = ()
+    allocator_flags: dict[str, str] = {}

@@ -1,0 +1,70 @@
+"""What would cure a finding. A check names a remedy and never performs it."""
+
+from msgspec import Struct
+
+from paddlemate.model.build import Build, DeviceWish
+from paddlemate.model.environment import Distribution
+
+
+class ChangePackages(Struct, frozen=True, tag=True):
+    require: tuple[str, ...] = ()
+    reinstall: tuple[Distribution, ...] = ()
+    remove: tuple[Distribution, ...] = ()
+
+
+class OtherBuild(Struct, frozen=True, tag=True):
+    """A check leaves `build` open, and planning chooses it."""
+
+    device: DeviceWish
+    remove: tuple[Distribution, ...] = ()
+    build: Build | None = None
+
+
+class LinkCuda(Struct, frozen=True, tag=True):
+    """Makes the installed build's CUDA libraries loadable, fetching those that the environment lacks."""
+
+
+class LoadFirst(Struct, frozen=True, tag=True):
+    """`copies` maps each library to a fitting file, or to None if it has to be fetched."""
+
+    copies: dict[str, str | None]
+    modules: tuple[str, ...]  # empty: when Python starts
+
+
+class RestoreFromConda(Struct, frozen=True, tag=True):
+    record: str
+    files: tuple[str, ...]
+
+
+class SetAside(Struct, frozen=True, tag=True):
+    paths: tuple[str, ...]
+
+
+class Rebase(Struct, frozen=True, tag=True):
+    """Points a venv at another Python of the same version."""
+
+    python: str
+    version: str
+
+
+class OwnPackagesFirst(Struct, frozen=True, tag=True):
+    folder: str
+    require: tuple[str, ...]  # what the environment has no copy of
+
+
+class PointKernel(Struct, frozen=True, tag=True):
+    name: str
+    spec: str | None  # None registers a new kernel
+
+
+Remedy = (
+    ChangePackages
+    | OtherBuild
+    | LinkCuda
+    | LoadFirst
+    | RestoreFromConda
+    | SetAside
+    | Rebase
+    | OwnPackagesFirst
+    | PointKernel
+)

@@ -1,0 +1,47 @@
+"""A repair, from plan to result."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from paddlemate.model.findings import Finding
+from paddlemate.model.plan import Artifact, DiskNeed, FileChanges, PackageChanges, Step
+from paddlemate.model.text import Message
+
+
+class Cure(Struct, frozen=True, kw_only=True):
+    """One remedy, worked out to the exact changes. It is applied, judged and kept as a whole."""
+
+    findings: tuple[Finding, ...]
+    packages: PackageChanges
+    files: FileChanges
+    steps: tuple[Step, ...]
+    download_size: int
+    ticked: bool = True
+
+    @property
+    def artifacts(self) -> tuple[Artifact, ...]:
+        return self.packages.artifacts + self.files.artifacts
+
+
+class RepairPlan(Struct, frozen=True):
+    cures: tuple[Cure, ...] = ()
+    disk: tuple[DiskNeed, ...] = ()
+
+    @property
+    def ticked(self) -> tuple[Cure, ...]:
+        return tuple(cure for cure in self.cures if cure.ticked)
+
+
+class Result(StrEnum):
+    CURED = "cured"
+    TAKEN_BACK = "taken-back"
+    FAILED = "failed"  # It could not be planned or carried out, so nothing is known of its worth.
+
+
+class Attempt(Struct, frozen=True):
+    finding: Finding
+    result: Result
+    reason: Message | None = None
+    failure_id: str | None = None
+    details: str = ""

@@ -1,0 +1,92 @@
+"""Completes the remedies that checks name, and judges whether one has helped."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge.builds import build_of
+from paddlemate.knowledge.cuda_libraries import library_packages
+from paddlemate.model.build import Build, Wish
+from paddlemate.model.findings import Finding, Severity, unfolded
+from paddlemate.model.remedy import OtherBuild
+from paddlemate.model.snapshot import Diagnosis, Snapshot
+from paddlemate.model.text import say
+from paddlemate.model.versions import dotted
+from paddlemate.planning.obstacles import Kind, obstacles
+from paddlemate.planning.selection import best, candidates, standing
+
+
+def completed(
+    findings: Sequence[Finding], snapshot: Snapshot, unhelpful: Collection[str]
+) -> tuple[Finding, ...]:
+    """`unhelpful` are the fingerprints of cures that were tried and taken back."""
+
+    def complete(finding: Finding) -> Finding:
+        if isinstance(finding.remedy, OtherBuild):
+            build = _nearest_build(finding.remedy, snapshot)
+            finding = replace(finding, remedy=build and replace(finding.remedy, build=build))
+        if finding.remedy and finding.fingerprint in unhelpful:
+            return replace(finding, remedy=None, specific_advice=say("next.tried"))
+        return finding
+
+    return tuple(map(complete, findings))
+
+
+def _nearest_build(remedy: OtherBuild, snapshot: Snapshot) -> Build | None:
+    """Of the user's own release if one runs, else of the next newer, else of the next older."""
+    machine, framework = snapshot.machine, next(iter(snapshot.frameworks), None)
+    pythons = [machine.python or ""]
+    installed = framework and build_of(framework, machine.os, machine.arch)
+    device = framework.device if framework and remedy.device == "auto" else remedy.device
+    possible = [
+        build
+        for build in candidates(Wish(), machine)
+        if build != installed
+        and device in ("auto", build.device)
+        and (not build.cuda or build.declares_cuda or library_packages(build.cuda))
+    ]
+    if framework is None:
+        return best(possible, machine, pythons)
+    # With no driver here, the GPU may be another machine's.
+    unjudged = () if machine.driver and machine.gpus else (Kind.CARD, Kind.DRIVER)
+    running = [b for b in possible if all(o.kind in unjudged for o in obstacles(b, machine, pythons))]
+    own = dotted(framework.version)[:3]
+
+    def distance(build: Build) -> tuple[object, ...]:
+        release = dotted(build.release)
+        return standing(build), release < own, release if release >= own else [-part for part in release]
+
+    nearest = min(running, key=distance, default=None)
+    return nearest and (
+        best([b for b in running if distance(b) == distance(nearest)], machine, pythons) or nearest
+    )
+
+
+def remaining(findings: Sequence[Finding], after: Diagnosis) -> bool:
+    """Whether a cure for these findings has removed none of them."""
+    present = {finding.key for finding in unfolded(after.findings)}
+    return all(finding.key in present for finding in findings)
+
+
+def caused(before: Diagnosis, after: Diagnosis) -> list[Finding]:
+    """New errors, except those that the earlier fault may have hidden."""
+    facts = before.snapshot.facts
+    errors = [finding for finding in unfolded(before.findings) if finding.severity is Severity.ERROR]
+    if any(finding.id == "interpreter-broken" for finding in errors):
+        return []
+    known = {finding.key for finding in unfolded(before.findings)}
+    sick = {finding.subject for finding in errors}
+    if facts and not before.snapshot.computes and (errors or facts.frameworks):
+        # Until the framework ran, nothing was known of what it needs.
+        sick |= {
+            "",
+            *(framework.name for framework in after.snapshot.frameworks),
+            *after.snapshot.inspection.needed,
+        }
+    elif before.snapshot.computes:
+        sick -= {finding.subject for finding in errors if finding.id != "overlapping-packages"}
+    return [
+        finding
+        for finding in unfolded(after.findings)
+        if finding.severity is Severity.ERROR and finding.key not in known and finding.subject not in sick
+    ]

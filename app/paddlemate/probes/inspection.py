@@ -1,0 +1,115 @@
+"""Gathers the close look at one environment."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from paddlemate.knowledge.allocator import allocator_flags
+from paddlemate.knowledge.builds import build_of, undeclared_requirements
+from paddlemate.knowledge.frameworks import framework_of_package, frameworks
+from paddlemate.model.environment import Distribution, Environment, EnvironmentFacts
+from paddlemate.model.events import Monitor
+from paddlemate.model.inspection import CudaLookup, Inspection
+from paddlemate.model.machine import Host
+from paddlemate.model.requirements import Need, needs_of
+from paddlemate.probes.binaries import BinaryReader, misbuilt, try_import
+from paddlemate.probes.cuda_lookups import cuda_lookups, overriding_cuda, stray_cuda
+from paddlemate.probes.integrity import FileChecker, Records, find_overlaps
+from paddlemate.probes.kernels import find_kernels
+from paddlemate.probes.records import recorded_files, top_modules
+from paddlemate.probes.shadows import find_shadows
+from paddlemate.probes.startup import examine_startup
+from paddlemate.system import process
+
+
+def inspect_closely(
+    facts: EnvironmentFacts,
+    host: Host,
+    environments: Callable[[], Sequence[Environment]],
+    monitor: Monitor,
+    *,
+    quick: bool,
+) -> Inspection:
+    """`quick` compares sizes but no hashes, imports nothing, and leaves unrelated packages out."""
+    owners = [
+        d for f in facts.frameworks for d in facts.distributions if framework_of_package(d.name) == f.name
+    ]
+    needs = tuple(_needs(facts))
+    needed = frozenset({found.name for found in owners} | {need.name for need in needs})
+    records = {found: recorded_files(found) for found in facts.distributions}
+    overlaps, shared = find_overlaps({found: records[found] for found in facts.own_distributions})
+    disputed = {owner for overlap in overlaps for owner in overlap.owners}
+    in_use = [found for found in records if facts.distribution(found.name) == found]
+
+    checker = FileChecker(Path(facts.environment.path), shared, not quick, monitor)
+    damage = list(checker.conda_package("python")) if facts.start_problem or facts.lacks_modules else []
+    for found in facts.own_distributions:
+        if found.name in needed or found in disputed:
+            damage += checker.thoroughly(found, records[found])
+        elif not quick:
+            damage += checker.lightly(found, records[found])
+
+    python = facts.made_with or facts.python or ""
+    wrong = [
+        misbuilt(d, records[d], python, host) for d in in_use if python and (d.name in needed or not quick)
+    ]
+    reader = BinaryReader(facts, host, records)
+    readable = (owners if quick else dict.fromkeys([*owners, *in_use])) if reader.loader.program else ()
+    binaries = tuple(filter(None, map(reader.read, readable)))
+    suspects = {entry.distribution: entry.modules for entry in binaries}
+    suspects |= {entry.distribution: top_modules(records[entry.distribution])[:1] for entry in wrong if entry}
+    tried = {
+        found.name: try_import(facts.environment.executable, modules, monitor)
+        for found, modules in suspects.items()
+        if facts.interpreter and not quick and found not in owners
+    }
+
+    variables = process.user_environment()
+    needed_files = (
+        entry.path
+        for found in in_use
+        if found.name in needed - {o.name for o in owners}
+        for entry in records[found]
+    )
+    watched = _watched_modules(records, needed)
+    return Inspection(
+        needs=needs,
+        needed=needed,
+        damage=tuple(damage),
+        overlaps=overlaps,
+        misbuilt=tuple(filter(None, wrong)),
+        binaries=binaries,
+        failed_imports={name: output for name, output in tried.items() if output is not None},
+        cuda=tuple(_cuda(facts, host, reader)) if reader.loader.program else (),
+        stray_cuda=stray_cuda(),
+        overriding_cuda=tuple(overriding_cuda(needed_files, reader.loader.library_path)),
+        library_path=reader.loader.library_path,
+        shadows=tuple(find_shadows(facts.interpreter, watched)) if facts.interpreter else (),
+        startup=examine_startup(facts, environments, monitor),
+        kernels=tuple(find_kernels(facts.environment)),
+        allocator_flags={name: variables[name] for name in allocator_flags() if name in variables},
+    )
+
+
+def _needs(facts: EnvironmentFacts) -> Iterator[Need]:
+    for framework in facts.frameworks:
+        if owner := facts.distribution(framework.package):
+            yield from needs_of(owner, undeclared_requirements(framework), facts)
+
+
+def _watched_modules(records: Records, needed: frozenset[str]) -> dict[str, str]:
+    """The framework's module, and those that are named after a package that it needs."""
+
+    def modules(found: Distribution) -> Iterator[str]:
+        if framework := framework_of_package(found.name):
+            yield frameworks()[framework].module
+        elif (name := found.name.replace("-", "_")) in top_modules(list(records[found])):
+            yield name
+
+    return {module: found.name for found in records if found.name in needed for module in modules(found)}
+
+
+def _cuda(facts: EnvironmentFacts, host: Host, reader: BinaryReader) -> Iterator[CudaLookup]:
+    for framework in facts.frameworks:
+        build, owner = build_of(framework, host.os, host.arch), facts.distribution(framework.package)
+        if build and owner and build.cuda and not build.declares_cuda:
+            yield from cuda_lookups(build, frameworks()[framework.name].module, owner, reader)

@@ -1,0 +1,111 @@
+"""Installed files against their packages' records."""
+
+import base64
+import functools
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from paddlemate.model.environment import Distribution
+from paddlemate.model.events import Monitor
+from paddlemate.model.inspection import Damage, Overlap
+from paddlemate.probes.records import Entry, conda_files, conda_record_of
+from paddlemate.system import files
+
+Records = Mapping[Distribution, Sequence[Entry]]
+
+# The parts of a namespace package each ship its `__init__.py`, in a line or two that may differ.
+_LARGEST_NAMESPACE_FILE = 1024
+
+
+def find_overlaps(records: Records) -> tuple[tuple[Overlap, ...], set[str]]:
+    """Packages that disagree about the same files, and the files that may be shared without harm."""
+    claims: defaultdict[str, list[tuple[Distribution, Entry]]] = defaultdict(list)
+    for distribution, entries in records.items():
+        for entry in entries:
+            claims[entry.path].append((distribution, entry))
+    disputes: defaultdict[tuple[Distribution, ...], list[str]] = defaultdict(list)
+    harmless = set()
+    for path, claimed in claims.items():
+        if len(claimed) < 2 or len({entry.digest for _, entry in claimed}) < 2:
+            continue
+        is_namespace = path.endswith("/__init__.py") and all(
+            (entry.size or 0) < _LARGEST_NAMESPACE_FILE for _, entry in claimed
+        )
+        owners = tuple(dict.fromkeys(owner for owner, _ in claimed))
+        if is_namespace or not claimed[0][1].is_code or len(owners) < 2 or all(o.from_conda for o in owners):
+            harmless.add(path)
+        else:
+            disputes[owners].append(path)
+    widest = [owners for owners in disputes if not any(set(owners) < set(other) for other in disputes)]
+    return tuple(Overlap(owners, tuple(disputes[owners])) for owners in widest), harmless
+
+
+class FileChecker:
+    def __init__(self, prefix: Path, shared: Collection[str], hashes: bool, monitor: Monitor) -> None:
+        self._prefix, self._shared, self._hashes, self._monitor = prefix, shared, hashes, monitor
+
+    def thoroughly(self, distribution: Distribution, entries: Sequence[Entry]) -> Iterator[Damage]:
+        if distribution.from_conda:
+            # conda-forge changes binaries after pip has recorded them, so only conda's record holds.
+            yield from self.conda_package(distribution.name, distribution)
+            return
+        faults = self._faults(entries)
+        installer = files.read_text(Path(distribution.metadata_path, "INSTALLER")).strip()
+        if not entries and installer in ("pip", "uv"):
+            faults["missing"] = (os.path.join(distribution.metadata_path, "RECORD"),)
+        if faults:
+            yield _damage(distribution, faults)
+
+    def lightly(self, distribution: Distribution, entries: Sequence[Entry]) -> Iterator[Damage]:
+        """For a package that the framework does not need: only code that is gone."""
+        code = (entry.path for entry in entries if entry.is_code and entry.digest)
+        missing = tuple(path for path in code if path not in self._shared and not os.path.lexists(path))
+        if missing and not distribution.from_conda:
+            yield _damage(distribution, {"missing": missing})
+
+    def conda_package(self, name: str, distribution: Distribution | None = None) -> Iterator[Damage]:
+        record = conda_record_of(self._prefix, name, distribution)
+        if record and (faults := self._faults(conda_files(record))):
+            label = " ".join(record.name.rsplit("-", 2)[:2])
+            yield Damage(name=name, label=label, conda_record=str(record), **faults)  # type: ignore[arg-type]
+
+    def _faults(self, entries: Sequence[Entry]) -> dict[str, tuple[str, ...]]:
+        found: defaultdict[str, list[str]] = defaultdict(list)
+        for entry in entries:
+            if entry.digest and entry.path not in self._shared and (fault := self._fault(entry)):
+                found[fault].append(entry.path)
+        return {fault: tuple(paths) for fault, paths in found.items()}
+
+    def _fault(self, entry: Entry) -> str | None:
+        self._monitor.check()
+        # Tools rewrite these notes on how a package came, and nothing imports them.
+        if re.search(r"\.dist-info/(?!METADATA$)", entry.name):
+            return None
+        try:
+            status = os.stat(entry.path)
+            if entry.size is not None and status.st_size != entry.size:
+                return "cut_short" if status.st_size < entry.size else "changed"
+            if self._hashes and entry.digest.partition("=")[0] not in ("md5", "sha1", "sha384", "sha512"):
+                known = _spellings(entry.path, status.st_ino, status.st_ctime_ns)
+                return None if entry.digest.removeprefix("sha256=").rstrip("=") in known else "changed"
+        except (FileNotFoundError, NotADirectoryError):
+            return None if entry.is_dispensable else "missing"
+        except OSError:
+            pass  # A file that we may not read is unknown, not damaged.
+        return None
+
+
+def _damage(distribution: Distribution, faults: Mapping[str, tuple[str, ...]]) -> Damage:
+    return Damage(name=distribution.name, label=distribution.label, distribution=distribution, **faults)  # type: ignore[arg-type]
+
+
+@functools.lru_cache(maxsize=2**16)
+def _spellings(path: str, *_identity: int) -> tuple[str, str]:
+    """A file's SHA-256 as pip and as conda write it. Cached, since a repair diagnoses after each cure."""
+    with open(path, "rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    return base64.urlsafe_b64encode(digest.digest()).rstrip(b"=").decode(), digest.hexdigest()

@@ -1,0 +1,41 @@
+"""Jupyter's Python kernels, and the interpreter that each starts."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from paddlemate.model.environment import Environment
+from paddlemate.model.inspection import Kernel
+from paddlemate.probes.prefixes import read_interpreter
+from paddlemate.system import files, folders, process
+
+
+def find_kernels(environment: Environment) -> Iterator[Kernel]:
+    """A bare `python` is whichever runs Jupyter, so only kernels that name a path are listed."""
+    named = filter(None, process.user_environment().get("JUPYTER_PATH", "").split(os.pathsep))
+    shared = (Path(prefix, "share/jupyter") for prefix in (environment.path, "/usr/local", "/usr"))
+    specs: dict[str, Path] = {}
+    for place in (*map(Path, named), folders.jupyter_data(), *shared):
+        for folder in files.children(place / "kernels"):
+            if os.path.isfile(folder / "kernel.json"):
+                specs.setdefault(folder.name.lower(), folder / "kernel.json")
+    for spec in specs.values():
+        try:
+            document = json.loads(files.read_text(spec))
+            python, *arguments = document["argv"]
+            if not (os.path.isabs(python) and any("ipykernel" in word for word in arguments)):
+                continue
+            target = read_interpreter(Path(python)) if os.path.exists(python) else None
+        except (ValueError, KeyError, TypeError, RecursionError):
+            continue
+        # A wrapper script may start any Python, so nothing is known of it.
+        if target or not os.path.exists(python):
+            yield Kernel(
+                name=spec.parent.name,
+                display_name=str(document.get("display_name", spec.parent.name)),
+                spec=str(spec),
+                python=python,
+                environment=target,
+                is_here=bool(target and os.path.realpath(target.path) == os.path.realpath(environment.path)),
+            )

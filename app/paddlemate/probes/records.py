@@ -1,0 +1,80 @@
+"""The files that a package says it installed."""
+
+import csv
+import json
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from paddlemate.model.environment import Distribution
+from paddlemate.system import files
+
+# Folders that careless wheels ship at the top level, and that slimmed images delete.
+_NOT_CODE = {"tests", "test", "docs", "doc", "examples", "example", "benchmarks", "scripts", "__pycache__"}
+
+
+class Entry(Struct, frozen=True):
+    name: str  # relative to the site folder
+    path: str
+    digest: str  # empty where none is recorded
+    size: int | None
+
+    @property
+    def is_code(self) -> bool:
+        return (self.name.endswith(".py") or ".so" in self.name) and not self.is_dispensable
+
+    @property
+    def is_dispensable(self) -> bool:
+        return not _NOT_CODE.isdisjoint(self.name.split("/")[:-1])
+
+
+def recorded_files(distribution: Distribution) -> list[Entry]:
+    """Without bytecode, which Python rewrites, and without scripts, which lie outside the site folder."""
+    site = os.path.dirname(distribution.metadata_path)
+    text = files.read_text(Path(distribution.metadata_path, "RECORD")).replace("\0", "")
+    try:
+        rows = [row for row in csv.reader(text.splitlines()) if len(row) == 3]
+    except csv.Error:
+        return []
+    return [
+        Entry(name, f"{site}/{name}", digest, int(size) if size.isdecimal() else None)
+        for name, digest, size in rows
+        if name and not name.startswith(("../", "/")) and not name.endswith((".pyc", "/"))
+    ]
+
+
+def top_modules(entries: list[Entry]) -> tuple[str, ...]:
+    tops = (entry.name.partition("/")[0] for entry in entries if entry.is_code)
+    names = (top.partition(".")[0] if top.endswith((".py", ".so")) else top for top in dict.fromkeys(tops))
+    return tuple(dict.fromkeys(name for name in names if name.isidentifier()))
+
+
+def conda_record_of(prefix: Path, name: str, distribution: Distribution | None = None) -> Path | None:
+    """conda's names differ from pip's, so a distribution is known by its metadata folder."""
+    records = [path for path in files.children(prefix / "conda-meta") if path.suffix == ".json"]
+    if distribution is None:
+        return next((path for path in records if path.name.rsplit("-", 2)[0] == name), None)
+    likely = (path for path in records if f"-{distribution.version}-" in path.name)
+    folder = "/" + os.path.basename(distribution.metadata_path)
+    return next((path for path in likely if folder in files.read_text(path)), None)
+
+
+def conda_files(record: Path) -> list[Entry]:
+    """Files that had the prefix written into them are left out: no download can restore those as they are."""
+    try:
+        return [
+            Entry(
+                row["_path"],
+                str(record.parents[1] / row["_path"]),
+                row.get("sha256", ""),
+                row.get("size_in_bytes"),
+            )
+            for row in json.loads(files.read_text(record))["paths_data"]["paths"]
+            if row.get("path_type") == "hardlink"
+            and not row.get("prefix_placeholder")
+            and not row["_path"].endswith((".pyc", "/INSTALLER"))
+            and row["_path"].startswith(("lib/", "bin/python"))
+        ]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return []

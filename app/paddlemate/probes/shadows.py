@@ -1,0 +1,49 @@
+"""What Python finds on its path before the environment's own packages."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from paddlemate.model.environment import Interpreter
+from paddlemate.model.inspection import Shadow
+from paddlemate.probes.startup import start_up_files
+from paddlemate.system import files, process
+
+
+def find_shadows(interpreter: Interpreter, packages: Mapping[str, str]) -> Iterator[Shadow]:
+    """`packages` gives the package of each module that matters. Only the first find of each is reported."""
+    variables = process.user_environment()
+    own = set(map(os.path.realpath, interpreter.site_folders))
+    named = {os.path.realpath(part) for part in variables.get("PYTHONPATH", "").split(os.pathsep) if part}
+    here = [] if variables.get("PYTHONSAFEPATH") else [os.path.abspath(os.curdir)]
+    left = dict(packages)
+    for position, folder in enumerate([*here, *interpreter.search_path]):
+        real = os.path.realpath(folder)
+        for module in list(left):
+            candidates = (os.path.join(folder, module, "__init__.py"), os.path.join(folder, f"{module}.py"))
+            path = next(filter(os.path.isfile, candidates), None)
+            if path is None:
+                continue
+            package = left.pop(module)
+            if real in own:
+                continue
+            path = path.removesuffix("/__init__.py")
+            if position < len(here):
+                yield Shadow(
+                    module=module, package=package, path=path, folder=folder, origin="working-folder"
+                )
+            elif real in named:
+                yield Shadow(module=module, package=package, path=path, folder=folder, origin="variable")
+            elif interpreter.user_site and real == os.path.realpath(interpreter.user_site):
+                yield Shadow(module=module, package=package, path=path, folder=folder, origin="user-site")
+            else:
+                culprits = start_up_files(interpreter.site_folders)
+                file = next((name for name in culprits if folder in files.read_text(Path(name))), None)
+                yield Shadow(
+                    module=module,
+                    package=package,
+                    path=path,
+                    folder=folder,
+                    origin="start-up",
+                    start_up_file=file,
+                )

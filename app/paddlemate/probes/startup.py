@@ -1,0 +1,100 @@
+"""Why a Python does not start, found by starting it with one thing left out at a time."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from paddlemate.model.environment import Environment, EnvironmentFacts
+from paddlemate.model.events import Monitor
+from paddlemate.model.inspection import Startup
+from paddlemate.model.versions import major_minor
+from paddlemate.probes.environment import inspect_environment
+from paddlemate.probes.prefixes import read_prefix, venv_config
+from paddlemate.system import files, process
+
+_SUSPECT_VARIABLES = ("PYTHONHOME", "PYTHONPATH", "PYTHONIOENCODING", "LD_PRELOAD", "LD_LIBRARY_PATH")
+_STARTS = "import json, platform, sysconfig"
+_ONE_FILE = """
+import os, site, sys
+folder, name = os.path.split(sys.argv[1])
+sys.path.append(folder)
+if name.endswith(".pth"):
+    site.addpackage(folder, name, set())
+else:
+    try:
+        __import__(name[:-3])
+    except Exception:
+        pass
+"""
+
+
+def start_up_files(sites: Iterable[str]) -> list[str]:
+    return [
+        os.path.join(site, name)
+        for site in sites
+        for name in files.names_in(site)
+        if name.endswith(".pth") or name in ("sitecustomize.py", "usercustomize.py")
+    ]
+
+
+def examine_startup(
+    facts: EnvironmentFacts, environments: Callable[[], Sequence[Environment]], monitor: Monitor
+) -> Startup:
+    environment, interpreter = facts.environment, facts.interpreter
+    config = venv_config(Path(environment.path))
+    home = config.get("home", "") if config is not None else None
+
+    def other_base() -> Environment | None:
+        return _other_base(facts, home, environments(), monitor) if home is not None else None
+
+    if interpreter:
+        failing = re.findall(r"^Error processing line \d+ of (.+\.pth):$", facts.start_output, re.MULTILINE)
+        # An upgrade of the system turns a venv's Python into one that does not see its packages.
+        upgraded = home is not None and facts.made_with not in (None, interpreter.short_version)
+        return Startup(
+            failing_files=tuple(dict.fromkeys(failing)),
+            lost_base=home if upgraded else None,
+            other_base=other_base() if upgraded or interpreter.missing_modules else None,
+        )
+    if facts.start_problem is None:
+        return Startup()
+
+    def starts(*arguments: str, code: str = _STARTS, flags: str = "-B", without: Sequence[str] = ()) -> bool:
+        env = {name: value for name, value in process.user_environment().items() if name not in without}
+        command = [environment.executable, flags, "-c", f"{code}\nprint('started')", *arguments]
+        try:
+            finished = process.run(command, timeout=10, monitor=monitor, env=env, cwd=Path(os.sep))
+        except OSError:
+            return False
+        return finished.code == 0 and "started" in finished.stdout
+
+    variables = process.user_environment()
+    suspects = [name for name in _SUSPECT_VARIABLES if name in variables]
+    for names in (*([name] for name in suspects), *([suspects] if len(suspects) > 1 else [])):
+        if starts(without=names):
+            return Startup(variables={name: variables[name] for name in names})
+    if not starts(flags="-BS", without=suspects):
+        return Startup(lost_base=home, other_base=other_base())
+    user_site = Path.home() / f".local/lib/python{facts.python}/site-packages"
+    candidates = start_up_files([*environment.site_folders, *([] if config else [str(user_site)])])
+    return Startup(fatal_files=tuple(f for f in candidates if not starts(f, code=_ONE_FILE, flags="-BS")))
+
+
+def _other_base(
+    facts: EnvironmentFacts, home: str, known: Sequence[Environment], monitor: Monitor
+) -> Environment | None:
+    def candidates() -> Iterator[Environment | None]:
+        # A base that was renamed lies beside its old place.
+        if os.path.isabs(home) and len(Path(home).parents) > 2:
+            yield from map(read_prefix, files.children(Path(home).parents[1]))
+        yield from sorted(known, key=lambda found: found.kind == "conda")
+
+    for found in filter(None, candidates()):
+        if not found.is_virtual and major_minor(found.python or "") == facts.made_with:
+            interpreter = inspect_environment(found, monitor).interpreter
+            lacking = set(interpreter.missing_modules if interpreter else ())
+            tolerated = set() if facts.lacks_modules else {"_lzma", "_sqlite3"}
+            if interpreter and interpreter.is_standard and lacking <= tolerated:
+                return found
+    return None

@@ -1,0 +1,182 @@
+"""Works a remedy out to the exact changes. Writes to nothing but our cache."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge.system_packages import conda_sources
+from paddlemate.model import remedy as remedies
+from paddlemate.model.errors import Failure
+from paddlemate.model.events import Monitor
+from paddlemate.model.findings import Finding
+from paddlemate.model.plan import CondaFiles, FileChanges, PackageChanges, Preload, Step
+from paddlemate.model.repair import Cure
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.sources import Sources
+from paddlemate.model.text import Message, first_few, say
+from paddlemate.packages import conda
+from paddlemate.packages.cache import bytes_over_network
+from paddlemate.packages.download import changes_with_sizes
+from paddlemate.packages.resolve import Resolver
+from paddlemate.planning.steps import package_steps
+from paddlemate.system import files, folders, layout
+from paddlemate.system.http import Client
+from paddlemate.workflows.package_changes import PackagePlanner
+from paddlemate.workflows.package_repairs import repair_packages
+from paddlemate.workflows.propose import installed_build
+
+_Outline = tuple[PackageChanges, FileChanges, list[Message]]
+
+# Last by name, so that it runs after every other .pth file.
+_ORDER_FILE = "zzz_paddlemate_own_packages_first.pth"
+
+
+class CurePlanner:
+    def __init__(self, snapshot: Snapshot, sources: Sources, monitor: Monitor) -> None:
+        facts = snapshot.facts
+        assert facts
+        self._snapshot, self._facts, self._monitor = snapshot, facts, monitor
+        self._prefix = Path(snapshot.prefix)
+        self._packages = PackagePlanner(
+            prefix=self._prefix,
+            python=facts.python or "",
+            facts=facts,
+            installed=facts.own_distributions,
+            resolver=Resolver(
+                facts.interpreter.version if facts.interpreter else facts.python or "", sources, monitor
+            ),
+            client=Client(sources.urls, sources.certificates),
+            several_cards=len(snapshot.host.driver.cards) > 1,
+        )
+
+    def plan(self, findings: Sequence[Finding]) -> Cure:
+        """The findings share one remedy."""
+        assert findings[0].remedy
+        packages, own_files, summaries = self._outline(findings[0].remedy)
+        packages = changes_with_sizes(packages, self._packages.client, self._monitor)
+        featured = next((wheel.name for wheel in packages.add if wheel.name.startswith("paddlepaddle")), None)
+        return Cure(
+            findings=tuple(findings),
+            packages=packages,
+            files=own_files,
+            steps=(*map(Step, summaries), *package_steps(packages, featured)),
+            download_size=sum(map(bytes_over_network, packages.artifacts + own_files.artifacts)),
+        )
+
+    def _outline(self, remedy: remedies.Remedy) -> _Outline:
+        match remedy:
+            case remedies.ChangePackages():
+                return repair_packages(remedy, self._packages, self._snapshot), FileChanges(), []
+            case remedies.OtherBuild():
+                assert remedy.build
+                staying = tuple(found for found in self._packages.installed if found not in remedy.remove)
+                changes = replace(self._packages, installed=staying).to_hold(
+                    remedy.build, (), already_there=False
+                )
+                summary = say("step.other-build", build=remedy.build.label)
+                return replace(changes, remove=remedy.remove + changes.remove), FileChanges(), [summary]
+            case remedies.LinkCuda():
+                build = installed_build(
+                    self._facts, self._snapshot.frameworks[0].name, self._snapshot.machine
+                )
+                if build is None:
+                    raise Failure(
+                        "unsafe-path",
+                        say("error.outside-environment", path=self._snapshot.frameworks[0].folder),
+                    )
+                libraries = self._packages.cuda_libraries(build, links_stay=False)
+                return PackageChanges(cuda_libraries=libraries), FileChanges(), []
+            case remedies.LoadFirst():
+                return self._load_first(remedy)
+            case remedies.RestoreFromConda():
+                restored = conda.installed_files(Path(remedy.record), remedy.files)
+                summary = say(
+                    "step.restore", package=restored.artifact.filename, files=first_few(remedy.files, 2)
+                )
+                return PackageChanges(), FileChanges(from_conda=(restored,)), [summary]
+            case remedies.SetAside():
+                return (
+                    PackageChanges(),
+                    FileChanges(set_aside=remedy.paths),
+                    [say("step.set-aside", files=remedy.paths)],
+                )
+            case remedies.Rebase():
+                return PackageChanges(), self._rebase(remedy), [say("step.rebase", python=remedy.python)]
+            case remedies.OwnPackagesFirst():
+                return self._own_packages_first(remedy)
+            case remedies.PointKernel():
+                return self._point_kernel(remedy)
+
+    def _required(self, names: Sequence[str]) -> PackageChanges:
+        wanted = remedies.ChangePackages(require=tuple(names))
+        return repair_packages(wanted, self._packages, self._snapshot) if names else PackageChanges()
+
+    def _load_first(self, remedy: remedies.LoadFirst) -> _Outline:
+        """Private copies, so that conda's packages and the system's libraries stay as they are."""
+        paths, wanted = [], dict[str, dict[str, str]]()
+        for library, copy in remedy.copies.items():
+            paths.append(copy or str(layout.library_store(self._prefix) / library))
+            if copy is None:
+                wanted.setdefault(conda_sources()[library], {})[paths[-1]] = f"lib/{library}"
+        fetched = tuple(
+            CondaFiles(conda.single(spec, self._monitor), members) for spec, members in wanted.items()
+        )
+        summaries = [
+            say(
+                "step.fetch-library",
+                package=f"{entry.artifact.name} {entry.artifact.version}",
+                files=entry.members,
+            )
+            for entry in fetched
+        ]
+        name = re.sub(
+            r"\W", "_", "_".join([*remedy.modules[:1], next(iter(remedy.copies)).partition(".")[0]])
+        )
+        preload = Preload(
+            name=name, site=str(self._packages.site), modules=remedy.modules, libraries=tuple(paths)
+        )
+        return PackageChanges(preloads=(preload,)), FileChanges(from_conda=fetched), summaries
+
+    def _rebase(self, remedy: remedies.Rebase) -> FileChanges:
+        values = {"home": os.path.dirname(remedy.python), "executable": remedy.python}
+        values |= dict.fromkeys(("version", "version_info"), remedy.version)
+        lines = files.read_text(self._prefix / "pyvenv.cfg").splitlines()
+        keys = [line.partition("=")[0].strip().lower() for line in lines]
+        lines = [
+            f"{key} = {values[key]}" if key in values else line for key, line in zip(keys, lines, strict=True)
+        ]
+        lines += [] if "home" in keys else [f"home = {values['home']}"]
+        aliases = ("python3", f"python{self._facts.made_with}")
+        links = {str(self._prefix / "bin" / alias): "python" for alias in aliases}
+        return FileChanges(
+            texts={str(self._prefix / "pyvenv.cfg"): "\n".join(lines) + "\n"},
+            links={**links, str(layout.interpreter(self._prefix)): remedy.python},
+        )
+
+    def _own_packages_first(self, remedy: remedies.OwnPackagesFirst) -> _Outline:
+        """The folder moves to the end of the path, so that the user's own modules there still import."""
+        path = self._packages.site / _ORDER_FILE
+        line = f"import sys; sys.path.sort(key={remedy.folder!a}.__eq__)\n"
+        text = (
+            files.read_text(path) or "# Placed here by PaddleMate: this environment's packages come first.\n"
+        )
+        summary = say("step.own-packages-first", folder=remedy.folder)
+        return self._required(remedy.require), FileChanges(texts={str(path): text + line}), [summary]
+
+    def _point_kernel(self, remedy: remedies.PointKernel) -> _Outline:
+        spec = {"display_name": f"Python ({remedy.name})", "language": "python"}
+        spec |= json.loads(files.read_text(Path(remedy.spec))) if remedy.spec else {}
+        arguments = spec.get("argv", ["", "-m", "ipykernel_launcher", "-f", "{connection_file}"])[1:]
+        text = json.dumps({**spec, "argv": [self._facts.environment.executable, *arguments]}, indent=1) + "\n"
+        if remedy.spec and files.is_inside(remedy.spec, self._prefix):
+            path, changes = remedy.spec, FileChanges(texts={remedy.spec: text})
+        else:
+            # A kernel of the user's hides one of the same name in a system folder.
+            path = str(folders.jupyter_data() / "kernels" / remedy.name / "kernel.json")
+            changes = FileChanges(kernel_specs={path: text})
+        lacking = [] if self._facts.distribution("ipykernel") else ["ipykernel"]
+        return self._required(lacking), changes, [say("step.kernel", name=remedy.name, path=path)]

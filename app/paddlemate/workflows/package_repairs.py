@@ -1,0 +1,69 @@
+"""The fewest package changes that carry out a remedy."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge.builds import build_of
+from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.model.environment import Distribution
+from paddlemate.model.plan import Artifact, PackageChanges
+from paddlemate.model.remedy import ChangePackages
+from paddlemate.model.requirements import allows
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import say
+from paddlemate.packages import vendor
+from paddlemate.packages.failures import Unresolvable
+from paddlemate.planning.constraints import Constraint, protecting
+from paddlemate.probes.frameworks import installed_frameworks
+from paddlemate.system import files
+from paddlemate.workflows.package_changes import PackagePlanner
+
+
+def repair_packages(remedy: ChangePackages, planner: PackagePlanner, snapshot: Snapshot) -> PackageChanges:
+    wheels: list[Artifact] = []
+    required, leaving = list(remedy.require), [*remedy.remove, *remedy.reinstall]
+    for found in remedy.reinstall:
+        try:
+            wheels += _same_version(found, planner, snapshot)
+        except Unresolvable:
+            if framework_of_package(found.name):
+                raise
+            required.append(found.name)  # That version has no wheel for this Python.
+    if required:
+        staying = [found for found in planner.installed if found not in leaving]
+        constraints = [*protecting(staying, planner.markers), *_kept_needs(snapshot, staying)]
+        wheels += planner.resolve(", ".join(required), required, staying, constraints).downloads
+    arriving = {wheel.name for wheel in wheels}
+    leaving += (found for found in planner.installed if found.name in arriving and found not in leaving)
+    return PackageChanges(
+        add=tuple(wheels),
+        remove=tuple(found for found in leaving if files.is_inside(found.metadata_path, planner.prefix)),
+        keep_additions=True,
+    )
+
+
+def _same_version(found: Distribution, planner: PackagePlanner, snapshot: Snapshot) -> Sequence[Artifact]:
+    machine, resolver = snapshot.machine, planner.resolver
+    for framework in installed_frameworks([found]):
+        # The version file on disk may be that of the other package, or gone.
+        stated = framework.cuda if found.name.endswith("-gpu") else None
+        build = build_of(replace(framework, cuda=stated or framework.declared_cuda), machine.os, machine.arch)
+        if build and build.source.kind != "index":
+            url = resolver.sources.vendor_url
+            return vendor.vendor_wheel(build, planner.python, url, planner.client, resolver.monitor)[:1]
+    return resolver.resolve([f"{found.name}=={found.version}"], with_dependencies=False).downloads
+
+
+def _kept_needs(snapshot: Snapshot, staying: Sequence[Distribution]) -> Iterator[Constraint]:
+    """The framework's version, and what it needs, unless that is unmet now: then it has a cure of its own."""
+    versions = {found.name: found.version for found in staying}
+    for need in snapshot.inspection.needs:
+        if need.specifier and (need.name not in versions or allows(need.specifier, versions[need.name])):
+            reason = say("constraint.needs", package=need.by, requirement=need.name + need.specifier)
+            yield Constraint(need.name, need.specifier, reason)
+    for found in staying:
+        if framework_of_package(found.name):
+            yield Constraint(
+                found.name, f"=={found.version}", say("constraint.framework", package=found.label)
+            )

@@ -1,0 +1,191 @@
+"""Diagnose, plan, cure, and diagnose again, until nothing more can be cured."""
+
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from paddlemate.changes import journal
+from paddlemate.changes.lock import environment_lock
+from paddlemate.changes.transaction import transaction
+from paddlemate.knowledge.findings import known_ids
+from paddlemate.model.errors import BadInput, Cancelled, Failure, Interrupted, as_failure
+from paddlemate.model.events import Monitor
+from paddlemate.model.findings import Finding, Severity, unfolded
+from paddlemate.model.history import Change
+from paddlemate.model.remedy import Rebase, RestoreFromConda, SetAside
+from paddlemate.model.repair import Attempt, Cure, RepairPlan, Result
+from paddlemate.model.snapshot import Diagnosis
+from paddlemate.model.text import Message, say
+from paddlemate.packages.download import download
+from paddlemate.planning.remedies import caused, remaining
+from paddlemate.probes.writability import require_repairable
+from paddlemate.system.http import Client
+from paddlemate.workflows import diagnose, history, survey
+from paddlemate.workflows.carry_out import change_packages, require_unchanged, stage_files
+from paddlemate.workflows.cures import CurePlanner
+from paddlemate.workflows.disk import disk_needs, require_room
+from paddlemate.workflows.sources import require_urls, sources_for
+
+_MOST_ROUNDS = 12
+_NEED_NO_PYTHON = (Rebase, RestoreFromConda, SetAside)
+
+
+class _DidNotHelp(Exception):
+    def __init__(self, reason: Message) -> None:
+        self.reason = reason
+
+
+class Repair:
+    """One run. All its cures make one change in the journal, so that one undo takes them back.
+
+    Call `diagnose`, then `plan` and `apply` in turn until a plan has nothing ticked:
+    a fault that shows only once another is gone needs consent of its own.
+    """
+
+    diagnosis: Diagnosis
+
+    def __init__(
+        self,
+        reference: str | None,
+        only: Collection[str] = (),
+        *,
+        index_url: str | None = None,
+        vendor_url: str | None = None,
+    ) -> None:
+        if unknown := sorted(set(only) - known_ids()):
+            raise BadInput("bad-usage", say("error.unknown-finding", ids=unknown))
+        require_urls(index_url, vendor_url)
+        self.environment = survey.environment(reference)
+        self.attempts: list[Attempt] = []
+        self._only = set(only)
+        self._prefix = Path(self.environment.path)
+        self._sources = sources_for(self._prefix, index_url, vendor_url)
+        self._settled: set[tuple[str, str, str]] = set()
+        self._change: Change | None = None
+        self._rounds = 0
+
+    @property
+    def changed(self) -> bool:
+        return self._change is not None
+
+    def diagnose(self, monitor: Monitor) -> Diagnosis:
+        history.require_settled(self._prefix)
+        self.diagnosis = self._diagnose(monitor)
+        return self.diagnosis
+
+    def plan(self, monitor: Monitor) -> RepairPlan:
+        """A remedy that cannot be planned is listed among the attempts, and does not stop the rest."""
+        cures = []
+        self.attempts = [
+            a for a in self.attempts if a.result is not Result.FAILED or a.finding.key in self._settled
+        ]
+        for findings in self._groups() if self._rounds < _MOST_ROUNDS else ():
+            monitor.begin(say("activity.resolve"))
+            ticked = bool(self._only) or not all(finding.optional for finding in findings)
+            try:
+                cure = self._cure(findings, monitor)
+                if cure.steps:
+                    cures.append(replace(cure, ticked=ticked))
+            except Cancelled:
+                raise
+            except (Failure, OSError) as error:
+                if ticked:
+                    self._failed(findings, error)
+        artifacts = [artifact for cure in cures if cure.ticked for artifact in cure.artifacts]
+        return RepairPlan(tuple(cures), disk_needs(list(dict.fromkeys(artifacts)), self._prefix))
+
+    def apply(self, plan: RepairPlan, chosen: Sequence[Cure], monitor: Monitor) -> None:
+        """What was not chosen is not offered again in this run. Cures made before a cancel stay."""
+        self._rounds += 1
+        self._settled.update(f.key for cure in plan.cures if cure not in chosen for f in cure.findings)
+        self._settled.update(attempt.finding.key for attempt in self.attempts)
+        agreed, planned_on = [step for cure in chosen for step in cure.steps], self.diagnosis
+        with environment_lock(self._prefix):
+            assert planned_on.snapshot.facts
+            require_unchanged(planned_on.snapshot.facts, monitor)
+            for cure in chosen:
+                keys = {finding.key for finding in cure.findings}
+                findings = next((group for group in self._groups() if keys & {f.key for f in group}), None)
+                if findings is None:
+                    continue  # An earlier cure took this fault with it.
+                try:
+                    if self.diagnosis is not planned_on:
+                        cure = self._cure(findings, monitor)
+                    # Steps that the user has not seen wait for the next plan.
+                    if cure.steps and all(step in agreed for step in cure.steps):
+                        self._settled.update(finding.key for finding in findings)
+                        self._try(cure, monitor)
+                except (Cancelled, Interrupted):
+                    raise
+                except (Failure, OSError) as error:
+                    self._settled.update(finding.key for finding in findings)
+                    self._failed(findings, error)
+
+    def _groups(self) -> Iterator[list[Finding]]:
+        """The findings to cure, grouped by remedy. Naming a folded one means its cause."""
+        wanted = [
+            finding
+            for finding in self.diagnosis.findings
+            if finding.remedy
+            and finding.key not in self._settled
+            and (not self._only or self._only & {part.id for part in unfolded([finding])})
+        ]
+        # Packages cannot be judged or changed through a Python that does not start as it should.
+        if any(
+            f.id == "interpreter-broken" and f.severity is Severity.ERROR for f in self.diagnosis.findings
+        ):
+            wanted = [finding for finding in wanted if isinstance(finding.remedy, _NEED_NO_PYTHON)]
+        while wanted:
+            group = [finding for finding in wanted if finding.remedy == wanted[0].remedy]
+            wanted = [finding for finding in wanted if finding not in group]
+            yield group
+
+    def _cure(self, findings: Sequence[Finding], monitor: Monitor) -> Cure:
+        snapshot = self.diagnosis.snapshot
+        assert snapshot.facts
+        require_repairable(snapshot.facts)
+        cure = CurePlanner(snapshot, self._sources, monitor).plan(findings)
+        require_room(disk_needs(cure.artifacts, self._prefix))
+        return cure
+
+    def _try(self, cure: Cure, monitor: Monitor) -> None:
+        facts = self.diagnosis.snapshot.facts
+        assert facts
+        if cure.artifacts:
+            monitor.begin(say("activity.download"))
+            download(cure.artifacts, Client(self._sources.urls, self._sources.certificates), monitor)
+        cured = [a.finding for a in self.attempts if a.result is Result.CURED] + [cure.findings[0]]
+        summary = say("change.repair", findings=[finding.title for finding in cured])
+        steps = [step.summary for step in cure.steps]
+        try:
+            with transaction(self._prefix, "repair", summary, steps, extending=self._change) as work:
+                stage_files(work, cure.files, monitor)
+                python, installed = facts.environment.executable, facts.own_distributions
+                change_packages(work, cure.packages, python, installed, monitor, cure.files.set_aside)
+                for path, text in cure.files.kernel_specs.items():
+                    work.write_kernel_spec(Path(path), text)
+                after = self._diagnose(monitor)
+                if remaining(cure.findings, after):
+                    raise _DidNotHelp(say("attempt.still-there"))
+                if harm := caused(self.diagnosis, after):
+                    raise _DidNotHelp(say("attempt.caused", findings=[finding.title for finding in harm]))
+        except _DidNotHelp as verdict:
+            journal.note_unhelpful(work.change, [finding.fingerprint for finding in cure.findings])
+            self.attempts.append(Attempt(cure.findings[0], Result.TAKEN_BACK, verdict.reason))
+            self.diagnosis = diagnose.rejudged(self.diagnosis)
+        else:
+            self._change, self.diagnosis = work.change, after
+            self.attempts += (Attempt(f, Result.CURED) for f in cure.findings if not remaining([f], after))
+
+    def _diagnose(self, monitor: Monitor) -> Diagnosis:
+        environment = self.environment
+        # By its folder where it has one of its own, since a cure may replace the interpreter.
+        is_own = environment.is_virtual or environment.kind == "conda"
+        return diagnose.diagnose(environment.path if is_own else environment.executable, monitor)
+
+    def _failed(self, findings: Sequence[Finding], error: Exception) -> None:
+        failure = as_failure(error)
+        self.attempts.append(
+            Attempt(findings[0], Result.FAILED, failure.message, failure.id, failure.details)
+        )
