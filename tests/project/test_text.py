@@ -1,9 +1,11 @@
 import ast
 import re
+import runpy
 import string
 from pathlib import Path
 
 from paddlemate.i18n import templates
+from paddlemate.knowledge.findings import diagnosed_ids
 from support.cli import COMMAND, paddlemate, run
 
 ROOT = Path(__file__).parents[2]
@@ -60,3 +62,12 @@ def test_target_scripts_have_python_3_6_syntax():
 
 def test_bad_usage_is_one_json_object():
     assert paddlemate("instal").failure == (2, "bad-usage")
+
+
+def test_the_list_of_findings_is_generated_from_the_products_text():
+    generated = runpy.run_path(str(ROOT / "docs/generate_findings.py"))["page"]()
+
+    assert (ROOT / "docs/findings.md").read_text() == generated
+    assert {key.split(".")[1] for key in templates("en") if key.startswith("finding.")} == set(
+        diagnosed_ids()
+    )

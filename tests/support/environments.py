@@ -47,7 +47,9 @@ def pip(prefix, verb, *arguments):
 
 def python(prefix, code, **options):
     """The last line that the code prints, with the environment not activated."""
-    return must([prefix / "bin/python", "-c", code], **options).splitlines()[-1]
+    # conda's own bytecode is stale on arrival, and no undo can restore what Python then rewrites.
+    flags = ["-B"] if (prefix / "conda-meta").exists() else []
+    return must([prefix / "bin/python", *flags, "-c", code], **options).splitlines()[-1]
 
 
 def site(prefix):
@@ -79,3 +81,15 @@ def fingerprint(folder):
                     content = hashlib.file_digest(file, "sha1").hexdigest()
             found[str(path.relative_to(folder))] = (path.lstat().st_mode, content)
     return found
+
+
+def add_wheel(prefix, built, *options):
+    filename, content = built
+    (prefix.parent / filename).write_bytes(content)
+    pip(prefix, "install", "--no-deps", *options, prefix.parent / filename)
+
+
+def numpy_for_python_3_8(folder):
+    options = ["--python-version", "3.8", "--only-binary", ":all:", "--no-compile", "--target", folder]
+    must([sys.executable, "-m", "pip", "install", *options, "numpy==1.24.4"])
+    return folder

@@ -44,7 +44,10 @@ def supply(missing, folder):
     offered = {}
     for package in packages:
         conda.extract(package, folder / "packages" / package.name, Monitor())
-        offered |= {path.name: path for path in (folder / "packages" / package.name).glob("lib/*.so*")}
+        libraries = {
+            path: elf.read_library(str(path)) for path in folder.glob(f"packages/{package.name}/lib/*.so*")
+        }
+        offered |= {library.soname: path for path, library in libraries.items() if library}
     # With all that they need, since the system's own copies may be too old for them.
     for name in missing:
         if not (folder / name).exists() and not re.match(r"lib(stdc|gcc|z\.)", name):

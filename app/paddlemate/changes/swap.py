@@ -58,7 +58,9 @@ class Swap(Struct, frozen=True, tag="swap"):
         # Where the old file is not in the backup, it is the one in place.
         ours = [p for p in self.placed if p not in replaced or os.path.lexists(self._at(self.backup, p))]
         for cached in bytecode.compiled_from(self._at(path) for path in ours):
-            os.unlink(cached)
+            relative = os.path.relpath(cached, self.root)
+            if relative not in replaced or os.path.lexists(self._at(self.backup, relative)):
+                os.unlink(cached)
         for path in ours:
             if stamp_of(self._at(path)) == self.placed[path]:
                 os.unlink(self._at(path))
@@ -86,10 +88,11 @@ def plan_swap(root: Path, staging: Path, backup: Path, obsolete: Iterable[str]) 
     leaving = {os.path.relpath(path, root) for path in obsolete}
     leaving |= placed.keys()
     leaving |= {folder for folder in wanted_folders if os.path.isfile(root / folder)}
-    leaving = {path for path in leaving if os.path.islink(root / path) or os.path.isfile(root / path)}
+    # Also where the source is gone: undo would take its old bytecode for ours.
     leaving |= {
         os.path.relpath(path, root) for path in bytecode.compiled_from(str(root / p) for p in leaving)
     }
+    leaving = {path for path in leaving if os.path.islink(root / path) or os.path.isfile(root / path)}
 
     for folder in _parents(leaving) | wanted_folders:
         if not files.is_inside(root / folder, root):

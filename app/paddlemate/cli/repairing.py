@@ -1,10 +1,12 @@
 from argparse import Namespace
 
+from msgspec.structs import replace
+
 from paddlemate.cli import reports, shapes
 from paddlemate.cli.console import Console
 from paddlemate.i18n import summaries
 from paddlemate.model.errors import Failure, Interrupted
-from paddlemate.model.findings import Finding, has_error
+from paddlemate.model.findings import has_error
 from paddlemate.model.plan import Step
 from paddlemate.model.repair import RepairPlan, Result
 from paddlemate.model.text import say
@@ -17,15 +19,19 @@ def repair(options: Namespace, console: Console) -> int:
     run = Repair(options.env, options.only, index_url=options.index_url, vendor_url=options.vendor_url)
     run.diagnose(console.monitor)
     steps: list[Step] = []
-    told: list[Finding] = []
     try:
         while (plan := run.plan(console.monitor)).ticked:
             steps += (step for cure in plan.ticked for step in cure.steps if step not in steps)
             console.fields["plan"] = shapes.plan(steps, console.t)
             with console.always_shown():
-                console.findings(finding for finding in run.diagnosis.findings if finding not in told)
-                told += run.diagnosis.findings
-                _show(plan, console)
+                # The plan needs its reasons, but not the programs' raw output.
+                shown = (
+                    run.diagnosis.findings
+                    if options.dry_run
+                    else [f for cure in plan.ticked for f in cure.findings]
+                )
+                console.findings(replace(finding, details="") for finding in shown)
+                _show(run, plan, console)
             if options.dry_run:
                 break
             console.require_consent(options.yes)
@@ -40,7 +46,7 @@ def repair(options: Namespace, console: Console) -> int:
     return _conclude(run, bool(steps), options.dry_run, console)
 
 
-def _show(plan: RepairPlan, console: Console) -> None:
+def _show(run: Repair, plan: RepairPlan, console: Console) -> None:
     console.heading(say("cli.plan"))
     for number, cure in enumerate(plan.ticked, 1):
         console.line(
@@ -49,7 +55,7 @@ def _show(plan: RepairPlan, console: Console) -> None:
         for step in cure.steps:
             console.line(step.summary, indent=5, status="info")
     console.line()
-    console.rows(summaries.cost_rows(sum(cure.download_size for cure in plan.ticked), plan.disk))
+    console.rows(summaries.cost_rows(*run.cost(plan.ticked)))
 
 
 def _conclude(run: Repair, planned: bool, dry_run: bool, console: Console) -> int:

@@ -9,6 +9,7 @@ from paddlemate.gui.pages.failure import failure_page
 from paddlemate.gui.pages.machine import machine_page
 from paddlemate.gui.pages.result import ResultPage
 from paddlemate.gui.pages.review import review_page
+from paddlemate.gui.repair_flow import RepairFlow
 from paddlemate.gui.window import Place, Window
 from paddlemate.model.errors import Cancelled, Failure, Interrupted
 from paddlemate.model.events import Monitor
@@ -123,6 +124,7 @@ class InstallFlow:
             actions = {
                 "finish": self._go_home,
                 "again": lambda: self._prove(plan),
+                "repair": lambda: RepairFlow(window, self._go_home).diagnose(prefix),
                 "nccl": lambda: self._prove(plan, nccl=True),
             }
             if plan.steps:

@@ -12,7 +12,11 @@ def open_window(language: str) -> Window:
 
 
 def _home(window: Window) -> None:
-    doors = {"install": lambda: _install(window), "history": lambda: _history(window)}
+    doors = {
+        "install": lambda: _install(window),
+        "repair": lambda: _repair(window),
+        "history": lambda: _history(window),
+    }
     window.show_page(lambda: home_page(window.t, doors))
 
 
@@ -20,6 +24,12 @@ def _install(window: Window) -> None:
     from paddlemate.gui.install_flow import InstallFlow
 
     InstallFlow(window, lambda: _home(window)).check_machine()
+
+
+def _repair(window: Window) -> None:
+    from paddlemate.gui.repair_flow import RepairFlow
+
+    RepairFlow(window, lambda: _home(window)).choose_environment()
 
 
 def _history(window: Window) -> None:

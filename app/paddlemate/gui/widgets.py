@@ -24,6 +24,8 @@ from paddlemate.i18n.summaries import Row
 from paddlemate.model.findings import Finding
 from paddlemate.model.text import say
 
+_EVIDENCE_SHOWN = 3
+
 
 def label(text: str, role: str = "", *, wrap: bool = True) -> QLabel:
     made = QLabel()
@@ -149,12 +151,20 @@ def copyable(text: str, t: Translator) -> QWidget:
 
 def finding_card(finding: Finding, t: Translator) -> QWidget:
     parts: list[QWidget] = [label(t.render(finding.title), "strong")]
-    parts += (label(t.render(evidence)) for evidence in finding.evidence)
+    # Long lists of paths are for those who want them.
+    shown, rest = finding.evidence[:_EVIDENCE_SHOWN], finding.evidence[_EVIDENCE_SHOWN:]
+    parts += (label(t.render(evidence)) for evidence in shown)
     parts.append(label(t.render(say("next-step", advice=finding.advice)), "muted"))
-    if finding.command:
-        parts.append(copyable(finding.command, t))
-    if finding.details:
-        parts.append(fold(t("gui.details"), output(finding.details)))
+    parts += (copyable(command, t) for command in finding.command.splitlines())
+    if finding.remedy:
+        parts.append(label(t("gui.diagnosis.curable"), "accent"))
+    more: list[QWidget] = [label(t.render(evidence)) for evidence in rest]
+    if more := more + ([output(finding.details)] if finding.details else []):
+        parts.append(fold(t("gui.details"), column(*more)))
+    if effects := [finding_card(effect, t) for effect in finding.consequences]:
+        parts.append(
+            fold(t("gui.diagnosis.consequences", count=len(effects)), column(*effects), "consequences")
+        )
     return card(marked(finding.severity, column(*parts)))
 
 

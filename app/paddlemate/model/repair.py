@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from paddlemate.model.findings import Finding
-from paddlemate.model.plan import Artifact, DiskNeed, FileChanges, PackageChanges, Step
+from paddlemate.model.plan import Artifact, FileChanges, PackageChanges, Step
 from paddlemate.model.text import Message
 
 
@@ -16,7 +16,6 @@ class Cure(Struct, frozen=True, kw_only=True):
     packages: PackageChanges
     files: FileChanges
     steps: tuple[Step, ...]
-    download_size: int
     ticked: bool = True
 
     @property
@@ -26,7 +25,6 @@ class Cure(Struct, frozen=True, kw_only=True):
 
 class RepairPlan(Struct, frozen=True):
     cures: tuple[Cure, ...] = ()
-    disk: tuple[DiskNeed, ...] = ()
 
     @property
     def ticked(self) -> tuple[Cure, ...]:

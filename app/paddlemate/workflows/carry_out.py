@@ -58,7 +58,11 @@ def stage_files(work: Transaction, changes: FileChanges, monitor: Monitor) -> No
         monitor.begin(say("activity.unpack-one", package=entry.artifact.name))
         conda.extract(entry.artifact, work.scratch / entry.artifact.name, monitor)
         for path, member in entry.members.items():
-            shutil.copy2(work.scratch / entry.artifact.name / member, staged(path))
+            source = work.scratch / entry.artifact.name / member
+            # The link from a library's soname to its file may be in another package.
+            if not source.exists():
+                source = min(source.parent.glob(f"{source.name}.*"), default=source)
+            shutil.copy2(source, staged(path))
 
 
 def require_unchanged(facts: EnvironmentFacts, monitor: Monitor) -> None:

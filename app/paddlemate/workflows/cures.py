@@ -19,7 +19,6 @@ from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.sources import Sources
 from paddlemate.model.text import Message, first_few, say
 from paddlemate.packages import conda
-from paddlemate.packages.cache import bytes_over_network
 from paddlemate.packages.download import changes_with_sizes
 from paddlemate.packages.resolve import Resolver
 from paddlemate.planning.steps import package_steps
@@ -64,7 +63,6 @@ class CurePlanner:
             packages=packages,
             files=own_files,
             steps=(*map(Step, summaries), *package_steps(packages, featured)),
-            download_size=sum(map(bytes_over_network, packages.artifacts + own_files.artifacts)),
         )
 
     def _outline(self, remedy: remedies.Remedy) -> _Outline:

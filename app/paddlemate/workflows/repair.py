@@ -13,10 +13,12 @@ from paddlemate.model.errors import BadInput, Cancelled, Failure, Interrupted, a
 from paddlemate.model.events import Monitor
 from paddlemate.model.findings import Finding, Severity, unfolded
 from paddlemate.model.history import Change
+from paddlemate.model.plan import DiskNeed
 from paddlemate.model.remedy import Rebase, RestoreFromConda, SetAside
 from paddlemate.model.repair import Attempt, Cure, RepairPlan, Result
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import Message, say
+from paddlemate.packages.cache import bytes_over_network
 from paddlemate.packages.download import download
 from paddlemate.planning.remedies import caused, remaining
 from paddlemate.probes.writability import require_repairable
@@ -92,8 +94,12 @@ class Repair:
             except (Failure, OSError) as error:
                 if ticked:
                     self._failed(findings, error)
-        artifacts = [artifact for cure in cures if cure.ticked for artifact in cure.artifacts]
-        return RepairPlan(tuple(cures), disk_needs(list(dict.fromkeys(artifacts)), self._prefix))
+        return RepairPlan(tuple(cures))
+
+    def cost(self, cures: Sequence[Cure]) -> tuple[int, tuple[DiskNeed, ...]]:
+        """Bytes to download, and the disk needed."""
+        artifacts = list(dict.fromkeys(artifact for cure in cures for artifact in cure.artifacts))
+        return sum(map(bytes_over_network, artifacts)), disk_needs(artifacts, self._prefix)
 
     def apply(self, plan: RepairPlan, chosen: Sequence[Cure], monitor: Monitor) -> None:
         """What was not chosen is not offered again in this run. Cures made before a cancel stay."""

@@ -1,15 +1,13 @@
 """Where to install, and which build. Prefilled, so that a beginner only presses Next."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from msgspec import Struct
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import (
     QButtonGroup,
     QCheckBox,
-    QComboBox,
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QRadioButton,
@@ -19,6 +17,7 @@ from PySide6.QtWidgets import (
 from paddlemate.gui import widgets
 from paddlemate.gui.jobs import Job
 from paddlemate.gui.page import Action, Page, Slot
+from paddlemate.gui.pages.pickers import add_chosen_folder, choose_folder, environment_menu, menu
 from paddlemate.gui.window import Window
 from paddlemate.i18n import summaries
 from paddlemate.model.environment import Environment
@@ -64,8 +63,8 @@ class ChoicesPage(Page):
         )
         for changed in (self._new.toggled, self._folder.textChanged, self._conda.toggled):
             changed.connect(self._changed)
-        for menu in (self._existing, self._release, self._device, self._python):
-            menu.currentIndexChanged.connect(self._changed)
+        for choice in (self._existing, self._release, self._device, self._python):
+            choice.currentIndexChanged.connect(self._changed)
         self._changed()
         self._pause.start(0)
 
@@ -82,13 +81,7 @@ class ChoicesPage(Page):
         self._folder = QLineEdit(self._options.suggested_folder if request.new is None else request.new)
         self._folder.setObjectName("folder")
         self._folder.setAccessibleName(t("gui.choices.new"))
-        listed = [
-            (summaries.environment_line(found), found.executable) for found in self._options.environments
-        ]
-        if request.env and request.env not in dict(listed).values():
-            listed.append((request.env, request.env))
-        self._existing = _menu("environment", listed, request.env)
-        self._existing.setAccessibleName(t("gui.choices.existing"))
+        self._existing = environment_menu(self._options.environments, request.env, t("gui.choices.existing"))
         self._new_row = widgets.beside(
             self._folder, widgets.button(t("gui.browse"), "browse-new", self._browse), grow=0
         )
@@ -101,9 +94,9 @@ class ChoicesPage(Page):
         t, options = self._t, self._options
         automatic = t("gui.choices.automatic")
         releases = [(automatic, "paddle"), *((release, f"paddle=={release}") for release in options.releases)]
-        self._release = _menu("release", releases, request.spec)
-        self._device = _menu("device", [(automatic, "auto"), ("GPU", "gpu"), ("CPU", "cpu")], request.device)
-        self._python = _menu(
+        self._release = menu("release", releases, request.spec)
+        self._device = menu("device", [(automatic, "auto"), ("GPU", "gpu"), ("CPU", "cpu")], request.device)
+        self._python = menu(
             "python", [(automatic, None), *zip(options.pythons, options.pythons, strict=True)], request.python
         )
         self._conda = QCheckBox(t("gui.choices.conda"))
@@ -120,12 +113,10 @@ class ChoicesPage(Page):
         return widgets.fold(t("gui.choices.more"), widgets.card(fields), "more", is_open=not untouched)
 
     def _browse(self) -> None:
-        folder = QFileDialog.getExistingDirectory(self, self._t("gui.browse"), os.path.expanduser("~"))
-        if folder and self._new.isChecked():
+        if not self._new.isChecked():
+            add_chosen_folder(self._existing, self._t)
+        elif folder := choose_folder(self, self._t):
             self._folder.setText(os.path.join(folder, os.path.basename(self._options.suggested_folder)))
-        elif folder:
-            self._existing.addItem(folder, folder)
-            self._existing.setCurrentIndex(self._existing.count() - 1)
 
     def _request(self) -> InstallRequest:
         spec, device = self._release.currentData(), self._device.currentData()
@@ -183,15 +174,3 @@ class ChoicesPage(Page):
         self._verdict.put(
             widgets.card(widgets.marked("error", widgets.label(self._t.render(failure.message))))
         )
-
-
-def _menu(name: str, entries: Iterable[tuple[str, str | None]], chosen: str | None) -> QComboBox:
-    menu = QComboBox()
-    menu.setObjectName(name)
-    # A long path must not widen the page.
-    menu.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    menu.setMinimumContentsLength(20)
-    for text, value in entries:
-        menu.addItem(text, value)
-    menu.setCurrentIndex(max(menu.findData(chosen), 0))
-    return menu

@@ -17,7 +17,7 @@ from paddlemate.workflows import use
 
 class ResultPage(Page):
     def __init__(self, window: Window, diagnosis: Diagnosis, actions: Mapping[str, Action]) -> None:
-        """`actions` has finish, again and nccl, and undo if something was changed."""
+        """`actions` has finish, again, repair and nccl, and undo if something was changed."""
         t = self._t = window.t
         facts, verification = diagnosis.snapshot.facts, diagnosis.snapshot.verification
         assert facts and verification
@@ -38,7 +38,10 @@ class ResultPage(Page):
             self.add_button(t("gui.result.undo"), "undo", actions["undo"])
         if not verification.ok:
             self.add_button(t("gui.check-again"), "again", actions["again"])
-        self.add_button(t("gui.finish"), "finish", actions["finish"], primary=True)
+        curable = failed and any(finding.remedy for finding in diagnosis.findings)
+        self.add_button(t("gui.finish"), "finish", actions["finish"], primary=not curable)
+        if curable:
+            self.add_button(t("gui.door.repair"), "repair", actions["repair"], primary=True)
 
     def _usage(self, environment: Environment) -> QWidget:
         t = self._t

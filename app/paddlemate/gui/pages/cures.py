@@ -1,0 +1,58 @@
+"""A repair's plan. Each cure can be unticked."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from paddlemate.gui import widgets
+from paddlemate.gui.page import Action, Page, Slot
+from paddlemate.i18n import Translator, summaries
+from paddlemate.model.repair import Attempt, Cure, RepairPlan
+from paddlemate.workflows.repair import Repair
+
+
+class CuresPage(Page):
+    def __init__(
+        self,
+        t: Translator,
+        run: Repair,
+        plan: RepairPlan,
+        ticked: list[Cure],
+        back: Action,
+        consent: Callable[[], object],
+    ) -> None:
+        """Keeps `ticked` up to date, so that the ticks outlast a change of language."""
+        super().__init__(
+            "cures", t("gui.repair.review"), t("gui.repair.more" if run.changed else "gui.repair.subtitle")
+        )
+        self._t, self._run, self._ticked = t, run, ticked
+        self._cost = Slot()
+        self.add(*self._attempts(run.attempts), *map(self._card, plan.cures), self._cost)
+        self.add_back(t("gui.repair.stop" if run.changed else "gui.back"), back)
+        self._consent = self.add_button(t("gui.repair.button"), "consent", consent, primary=True)
+        self._show_cost()
+
+    def _attempts(self, attempts: Sequence[Attempt]) -> list[QWidget]:
+        return [widgets.card(widgets.rows(summaries.attempt_rows(attempts), self._t))] if attempts else []
+
+    def _card(self, cure: Cure) -> QWidget:
+        t = self._t
+        box = QCheckBox(t.render(cure.findings[0].title).replace("&", "&&"))
+        box.setObjectName("cure")
+        box.setChecked(cure in self._ticked)
+        box.toggled.connect(partial(self._toggled, cure))
+        notes = [t("gui.repair.also", title=finding.title) for finding in cure.findings[1:]]
+        notes += [] if cure.ticked else [t("gui.repair.optional")]
+        steps = (widgets.marked("right", widgets.label(t.render(step.summary))) for step in cure.steps)
+        return widgets.card(box, *(widgets.label(note, "muted") for note in notes), *steps)
+
+    def _toggled(self, cure: Cure, wanted: bool) -> None:
+        (self._ticked.append if wanted else self._ticked.remove)(cure)
+        self._show_cost()
+
+    def _show_cost(self) -> None:
+        self._cost.put(
+            widgets.card(widgets.rows(summaries.cost_rows(*self._run.cost(self._ticked)), self._t))
+        )
+        self._consent.setEnabled(bool(self._ticked))

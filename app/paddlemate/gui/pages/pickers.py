@@ -1,0 +1,40 @@
+"""Menus that more than one page has."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
+
+from paddlemate.i18n import Translator, summaries
+from paddlemate.model.environment import Environment
+
+
+def menu(name: str, entries: Iterable[tuple[str, str | None]], chosen: str | None) -> QComboBox:
+    made = QComboBox()
+    made.setObjectName(name)
+    # A long path must not widen the page.
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setMinimumContentsLength(20)
+    for text, value in entries:
+        made.addItem(text, value)
+    made.setCurrentIndex(max(made.findData(chosen), 0))
+    return made
+
+
+def environment_menu(environments: Sequence[Environment], chosen: str | None, title: str) -> QComboBox:
+    listed = [(summaries.environment_line(found), found.executable) for found in environments]
+    if chosen and chosen not in dict(listed).values():
+        listed.append((chosen, chosen))
+    made = menu("environment", listed, chosen)
+    made.setAccessibleName(title)
+    return made
+
+
+def choose_folder(parent: QWidget, t: Translator) -> str:
+    return QFileDialog.getExistingDirectory(parent, t("gui.browse"), os.path.expanduser("~"))
+
+
+def add_chosen_folder(to: QComboBox, t: Translator) -> None:
+    if folder := choose_folder(to, t):
+        to.addItem(folder, folder)
+        to.setCurrentIndex(to.count() - 1)

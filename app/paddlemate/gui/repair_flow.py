@@ -1,0 +1,116 @@
+"""Environment, diagnosis, review, progress, result."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from paddlemate.gui.history_flow import HistoryFlow
+from paddlemate.gui.page import Action
+from paddlemate.gui.pages.cures import CuresPage
+from paddlemate.gui.pages.diagnosis import diagnosis_page
+from paddlemate.gui.pages.environment import environment_page
+from paddlemate.gui.pages.failure import failure_page
+from paddlemate.gui.window import Place, Window
+from paddlemate.model.environment import Environment
+from paddlemate.model.errors import Cancelled, Failure
+from paddlemate.model.events import Monitor
+from paddlemate.model.repair import Cure, RepairPlan
+from paddlemate.workflows import survey
+from paddlemate.workflows.repair import Repair
+
+T = TypeVar("T")
+
+_STEPS = ("environment", "diagnosis", "review", "repair", "result")
+
+
+def _at(step: str) -> Place:
+    return _STEPS, _STEPS.index(step)
+
+
+class RepairFlow:
+    def __init__(self, window: Window, go_home: Action) -> None:
+        self._window = window
+        self._go_home = go_home
+        self._reference: str | None = None
+
+    def choose_environment(self) -> None:
+        def listed(found: list[Environment]) -> None:
+            self._window.show_page(
+                lambda: environment_page(
+                    self._window.t, found, self._reference, self._go_home, self.diagnose
+                ),
+                _at("environment"),
+            )
+
+        self._work(
+            "environment", lambda _: survey.likeliest_first(survey.environments()), listed, self._go_home
+        )
+
+    def diagnose(self, reference: str) -> None:
+        def look(monitor: Monitor) -> Repair:
+            run = Repair(reference)
+            run.diagnose(monitor)
+            return run
+
+        def looked(run: Repair) -> None:
+            self._run = run
+            self._show_diagnosis()
+
+        self._reference = reference
+        self._work("diagnosis", look, looked, self.choose_environment)
+
+    def _again(self) -> None:
+        if self._reference is None:
+            self.choose_environment()
+        else:
+            self.diagnose(self._reference)
+
+    def _show_diagnosis(self) -> None:
+        """As the result, once anything has been tried."""
+        run, window = self._run, self._window
+        actions: dict[str, Action] = {"again": self._again}
+        if run.attempts:
+            actions["finish"] = self._go_home
+        else:
+            actions["back"] = self.choose_environment
+            if any(finding.remedy for finding in run.diagnosis.findings):
+                actions["repair"] = self._plan
+        if run.changed:
+            actions["undo"] = lambda: HistoryFlow(window, self._go_home).plan_undo(run.environment.path)
+        place = _at("result" if run.attempts else "diagnosis")
+        window.show_page(lambda: diagnosis_page(window.t, run.diagnosis, run.attempts, actions), place)
+
+    def _plan(self) -> None:
+        def planned(plan: RepairPlan) -> None:
+            self._review(plan) if plan.cures else self._show_diagnosis()
+
+        self._work("review", self._run.plan, planned, self._show_diagnosis)
+
+    def _review(self, plan: RepairPlan) -> None:
+        window, ticked = self._window, list(plan.ticked)
+        window.show_page(
+            lambda: CuresPage(
+                window.t, self._run, plan, ticked, self._show_diagnosis, lambda: self._apply(plan, ticked)
+            ),
+            _at("review"),
+        )
+
+    def _apply(self, plan: RepairPlan, ticked: list[Cure]) -> None:
+        def apply(monitor: Monitor) -> RepairPlan:
+            self._run.apply(plan, [cure for cure in plan.cures if cure in ticked], monitor)
+            return self._run.plan(monitor)
+
+        def applied(further: RepairPlan) -> None:
+            self._review(further) if further.ticked else self._show_diagnosis()
+
+        self._work("repair", apply, applied, self._show_diagnosis)
+
+    def _work(self, step: str, work: Callable[[Monitor], T], done: Callable[[T], None], back: Action) -> None:
+        window = self._window
+
+        def failed(failure: Failure) -> None:
+            if isinstance(failure, Cancelled):
+                back()
+            else:
+                window.show_page(lambda: failure_page(window.t, failure, back, self._again), _at(step))
+
+        window.work(window.t(f"gui.repair.working-{step}"), work, done, failed, _at(step))

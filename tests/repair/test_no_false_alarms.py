@@ -1,0 +1,47 @@
+import pytest
+from uv import find_uv_bin
+
+from support.cli import must, paddlemate
+from support.environments import add_wheel, conda_prefix, pip, uv_venv, venv
+from support.index import wheel
+
+CROWD = ["pandas", "scikit-learn", "opencv-python-headless"]
+
+
+def with_venv(prefix, paddle):
+    venv(prefix, *paddle, *CROWD)
+
+
+def with_uv(prefix, paddle):
+    wheels = prefix.with_name("wheels")
+    pip(uv_venv(prefix), "download", "--dest", wheels, *paddle, *CROWD)
+    options = ["--no-cache", "--no-index", "--find-links", wheels, "--python", prefix]
+    must([find_uv_bin(), "pip", "install", *options, *paddle, *CROWD])
+
+
+def with_conda(prefix, paddle):
+    conda_prefix(prefix, "python 3.11.*", "pip", "numpy <2.4", "pandas", "scikit-learn")
+    pip(prefix, "install", *paddle, CROWD[-1])
+
+
+@pytest.mark.parametrize(
+    ("release", "make"), [("2.6.2", with_venv), ("3.0.0", with_uv), ("3.2.2", with_conda)]
+)
+def test_a_working_crowded_environment_is_left_alone(tmp_path, release, make):
+    prefix = tmp_path / "env"
+    make(prefix, [f"paddlepaddle=={release}", "numpy<2.4", "setuptools"])
+
+    result = paddlemate("repair", "--env", prefix)
+
+    assert (result.code, result["plan"], result["verification"]["ok"]) == (0, [], True)
+    # Paddle 2.6's zlib crash is real, and is observed, not assumed.
+    assert set(result.ids) <= ({"framework-bug"} if release == "2.6.2" else set())
+    assert paddlemate("doctor", "--quick", "--env", prefix).ids == []
+
+
+def test_an_unrelated_quarrel_is_a_warning(paddle_env):
+    add_wheel(paddle_env, wheel("old-tool", "1.0", {"old_tool.py": ""}, ["numpy<1.20", "absent"]))
+
+    result = paddlemate("repair", "--env", paddle_env)
+
+    assert (result.code, result["plan"], result.ids) == (0, [], ["dependency-conflict"])

@@ -1,0 +1,56 @@
+import re
+
+from PySide6.QtWidgets import QCheckBox
+
+from support.environments import fingerprint, pip, site
+from support.wizard import Wizard
+
+
+def diagnosed(qtbot, monkeypatch, prefix, language="en"):
+    monkeypatch.setenv("VIRTUAL_ENV", str(prefix))
+    wizard = Wizard(qtbot, language)
+    assert [wizard.enter("repair"), wizard.press("next")] == ["environment-choice", "diagnosis"]
+    return wizard
+
+
+def test_a_repair_with_one_cure_unticked_and_its_undo(qtbot, monkeypatch, paddle_env):
+    pip(paddle_env, "uninstall", "networkx")
+    pip(paddle_env, "install", "protobuf==3.19.6")
+    broken = fingerprint(paddle_env)
+    wizard = diagnosed(qtbot, monkeypatch, paddle_env)
+    assert "2 problems were found" in wizard.text
+    assert "really run" not in wizard.text
+    wizard.press("consequences")
+    assert "Paddle failed when it was really run" in wizard.text
+
+    assert wizard.press("repair") == "cures"
+    assert fingerprint(paddle_env) == broken
+    wizard.click(next(box for box in wizard.window.findChildren(QCheckBox) if "not installed" in box.text()))
+    assert wizard.press("consent") == "repaired"
+    assert "One problem was found" in wizard.text
+    assert "Cured\nprotobuf is the wrong version" in wizard.text
+    assert not (site(paddle_env) / "networkx").exists()
+
+    wizard.press("history")
+    assert "Repair: protobuf is the wrong version for this Paddle" in wizard.text
+    assert re.search(r"backup [1-9]\d* MB", wizard.text)
+    assert [wizard.press("undo"), wizard.press("consent")] == ["undo-review", "history-list"]
+    assert fingerprint(paddle_env) == broken
+
+
+def test_a_fault_that_shows_later_gets_its_own_consent(qtbot, monkeypatch, paddle_env):
+    pip(paddle_env, "uninstall", "setuptools")
+    (site(paddle_env) / "bad.pth").write_text("import os; os._exit(1)\n")
+    wizard = diagnosed(qtbot, monkeypatch, paddle_env, "zh")
+
+    assert [wizard.press("repair"), wizard.press("consent")] == ["cures", "cures"]
+    assert not (site(paddle_env) / "setuptools").exists()
+    assert wizard.press("consent") == "repaired"
+    assert "PaddlePaddle 3.2.2 已在 CPU 上验证通过" in wizard.text
+
+
+def test_a_healthy_environment_is_offered_no_repair(qtbot, monkeypatch, installed_paddle):
+    wizard = diagnosed(qtbot, monkeypatch, installed_paddle)
+
+    assert "PaddlePaddle 3.2.2 works on the CPU" in wizard.text
+    assert "Repair environment" not in wizard.text
