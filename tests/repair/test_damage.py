@@ -100,3 +100,26 @@ def test_unrelated_packages_that_overlap_are_only_a_warning(tmp_path):
     )
     with cured(prefix, "overlapping-packages", only=["overlapping-packages"]):
         assert python(prefix, "import viewer.core as c; print(c.NAME)") == "viewer-headless"
+
+
+def test_the_cause_of_the_failure_comes_before_damage_that_it_did_not_reach(paddle_env):
+    rewrite(site(paddle_env) / "paddle/libs/libwarpctc.so", b"")
+    pip(paddle_env, "install", "protobuf==3.19.6")
+
+    found = paddlemate("doctor", "--env", paddle_env)
+
+    assert [(f["id"], len(f["consequences"])) for f in found["findings"]] == [
+        ("protobuf-mismatch", 1),
+        ("install-corrupt", 0),
+    ]
+
+
+def test_an_unrelated_package_is_an_error_only_if_it_cannot_import(tmp_path):
+    prefix = venv(tmp_path / "env", "markupsafe")
+    (library,) = site(prefix).glob("markupsafe/*.so")
+    rewrite(library, library.read_bytes() + b"patched")
+    assert paddlemate("doctor", "--env", prefix).finding("install-corrupt")["severity"] == "warning"
+
+    rewrite(library, library.read_bytes()[:5000])
+    with cured(prefix, "install-corrupt") as (found, _):
+        assert found.code == 1

@@ -48,8 +48,8 @@ def pip(prefix, verb, *arguments):
 def python(prefix, code, **options):
     """The last line that the code prints, with the environment not activated."""
     # conda's own bytecode is stale on arrival, and no undo can restore what Python then rewrites.
-    flags = ["-B"] if (prefix / "conda-meta").exists() else []
-    return must([prefix / "bin/python", *flags, "-c", code], **options).splitlines()[-1]
+    options |= {"PYTHONDONTWRITEBYTECODE": "1"} if (prefix / "conda-meta").exists() else {}
+    return must([prefix / "bin/python", "-c", code], **options).splitlines()[-1]
 
 
 def site(prefix):

@@ -16,15 +16,17 @@ def cured(prefix, *ids, remaining=(), only=(), **options):
     """
     broken = fingerprint(prefix)
     found = paddlemate("doctor", "--env", prefix, **options)
-    assert found.ids[0] == ids[0], found["findings"]
+    assert next(id for id in found.ids if id not in remaining) == ids[0], found["findings"]
     assert all(found.finding(id)["repairable"] for id in ids), found["findings"]
     assert fingerprint(prefix) == broken
 
     done = paddlemate("repair", "--env", prefix, "--yes", *(f"--only={id}" for id in only), **options)
     assert {attempt["result"] for attempt in done["attempts"]} == {"cured"}, done.data
-    assert (done.errors, done.code, done["changed"]) == (list(remaining), int(bool(remaining)), True), (
-        done.data
-    )
+    assert (sorted(done.errors), done.code, done["changed"]) == (
+        sorted(remaining),
+        int(bool(remaining)),
+        True,
+    ), done.data
     assert not set(ids) & set(done.ids)
     yield found, done
 

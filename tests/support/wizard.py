@@ -19,6 +19,7 @@ class Wizard:
     def settle(self):
         self.qtbot.wait(300)  # longer than the pause that typing gets
         self.qtbot.waitUntil(lambda: not self.window.is_working, timeout=_PATIENCE_MS)
+        self.qtbot.waitUntil(self.window.page.isVisible)
         return self.window.page.objectName()
 
     def click(self, button):

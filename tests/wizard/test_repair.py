@@ -33,7 +33,7 @@ def test_a_repair_with_one_cure_unticked_and_its_undo(qtbot, monkeypatch, paddle
 
     wizard.press("history")
     assert "Repair: protobuf is the wrong version for this Paddle" in wizard.text
-    assert re.search(r"backup [1-9]\d* MB", wizard.text)
+    assert re.search(r"backup [1-9]\d* [kM]B", wizard.text)
     assert [wizard.press("undo"), wizard.press("consent")] == ["undo-review", "history-list"]
     assert fingerprint(paddle_env) == broken
 

@@ -49,7 +49,8 @@ def unmet_needs(snapshot: Snapshot) -> Iterator[Finding]:
 
 def other_quarrels(snapshot: Snapshot) -> Iterator[Finding]:
     facts = snapshot.facts
-    if facts is None:
+    # A distribution's package manager has its own idea of what is needed.
+    if facts is None or (facts.interpreter and facts.interpreter.externally_managed):
         return
     quarrels = []
     for found in facts.own_distributions:

@@ -125,7 +125,8 @@ def _hurt(snapshot: Snapshot, candidates: Sequence[Distribution]) -> tuple[Distr
 
 
 def _damaged(snapshot: Snapshot, damage: Damage) -> Finding:
-    matters = damage.name in snapshot.inspection.needed
+    needed = damage.name in snapshot.inspection.needed
+    matters = needed or damage.name in snapshot.inspection.failed_imports
     kinds = {"missing": damage.missing, "cut-short": damage.cut_short, "changed": damage.changed}
     remedy = RestoreFromConda(damage.conda_record, damage.files) if damage.conda_record else None
     return Finding(
@@ -137,7 +138,7 @@ def _damaged(snapshot: Snapshot, damage: Damage) -> Finding:
             if paths
         ),
         subject=subject_of(damage.name),
-        stops="run" if matters else "nothing",
+        stops="run" if needed else "nothing",
         remedy=_reinstall(damage.distribution) if damage.distribution else remedy,
         optional=not matters,
     )

@@ -1,6 +1,6 @@
 """Runs every check, and puts causes before their consequences."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -55,19 +55,11 @@ def judge(snapshot: Snapshot, *, closely: bool = False) -> tuple[Finding, ...]:
     checks = (*_BASIC_CHECKS, *(_CLOSE_CHECKS if closely else ()))
     findings = _ordered(_merged([finding for check in checks for finding in check(snapshot)]))
     for effect in [finding for finding in findings if finding.id == "framework-not-installed"]:
-        findings.remove(effect)
-        _place(effect, findings, lambda cause: cause.id in _HIDE_THE_FRAMEWORK)
-    for effect, explains in verification.observed(snapshot, tuple(findings)):
-        _place(effect, findings, explains)
-    return tuple(_ordered(findings))
-
-
-def _place(effect: Finding, findings: list[Finding], explains: Callable[[Finding], bool]) -> None:
-    for position, cause in enumerate(findings):
-        if cause.severity is Severity.ERROR and explains(cause):
-            findings[position] = replace(cause, consequences=(*cause.consequences, effect))
-            return
-    findings.append(effect)
+        if cause := next((finding for finding in findings if finding.id in _HIDE_THE_FRAMEWORK), None):
+            findings.remove(effect)
+            findings[findings.index(cause)] = replace(cause, consequences=(*cause.consequences, effect))
+    findings += verification.notes(snapshot)
+    return tuple(verification.with_failures(snapshot, _ordered(findings)))
 
 
 def _merged(findings: Sequence[Finding]) -> list[Finding]:

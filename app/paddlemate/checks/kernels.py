@@ -36,10 +36,9 @@ def kernels(snapshot: Snapshot) -> Iterator[Finding]:
             "kernel-mismatch", Severity.WARNING, (_evidence(kernel),), topic=kernel.name, remedy=remedy
         )
     if lacking and not meant and len(lacking) == len(everything):
-        taken = {kernel.name.lower() for kernel in everything}
-        name = next(
-            n for n in (f"{framework}-{own_name}".strip("-") + "-2" * i for i in range(99)) if n not in taken
-        )
+        name = own_name if framework in own_name else f"{framework}-{own_name}".strip("-")
+        while name in {kernel.name.lower() for kernel in everything}:
+            name += "-2"
         evidence = tuple(map(_evidence, lacking[:5]))
         yield Finding(
             "kernel-mismatch", Severity.INFO, evidence, remedy=PointKernel(name, None), optional=True

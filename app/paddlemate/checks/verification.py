@@ -1,6 +1,8 @@
 """What the real run showed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from paddlemate.knowledge.findings import id_of_library
 from paddlemate.model.findings import Finding, Severity
@@ -9,58 +11,74 @@ from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import Message, say
 from paddlemate.model.verification import Outcome, Run
 
-# A finding, and the test for one that would explain it.
-Observation = tuple[Finding, Callable[[Finding], bool]]
+_LIBRARY_IDS = ("cuda-library", "cudnn")
 
 
-def observed(snapshot: Snapshot, predicted: Sequence[Finding]) -> Iterator[Observation]:
-    """`predicted` are the findings so far. A failed run always leaves an error."""
+def notes(snapshot: Snapshot) -> Iterator[Finding]:
     verification = snapshot.verification
     if verification is None:
         return
-    notes = []
     for run in verification.runs:
         if run.outcome is Outcome.NOT_CHECKED:
-            severity = Severity.INFO if verification.ok else Severity.WARNING
-            notes.append(Finding("gpu-not-checked", severity, _evidence(run)))
-        elif run.outcome is Outcome.FAILED:
-            yield from _failure(run, verification.framework, predicted)
+            yield Finding(
+                "gpu-not-checked", Severity.INFO if verification.ok else Severity.WARNING, _evidence(run)
+            )
     if (nccl := verification.nccl) and nccl.outcome is Outcome.FAILED:
-        notes.append(Finding("nccl-failed", Severity.WARNING, _evidence(nccl), details=nccl.output))
+        yield Finding("nccl-failed", Severity.WARNING, _evidence(nccl), details=nccl.output)
     if snapshot.for_another_machine:
-        notes.append(Finding("gpu-unverified", Severity.WARNING, (say("evidence.other-machine"),)))
+        yield Finding("gpu-unverified", Severity.WARNING, (say("evidence.other-machine"),))
     if "zlib-clash" in verification.pitfalls:
-        notes.append(_zlib_clash(verification.framework))
-    yield from ((note, lambda _: False) for note in notes)
+        yield _zlib_clash(verification.framework)
 
 
-def _failure(run: Run, subject: str, predicted: Sequence[Finding]) -> Iterator[Observation]:
-    on_gpu = (
-        run.fell_back
-        or run.missing_library
-        or "libcuda.so.1" in run.output
-        or (run.card and len(run.stages) > 1)
-    )
+def with_failures(snapshot: Snapshot, predicted: Sequence[Finding]) -> list[Finding]:
+    """A failed run always leaves an error at the top: its cause with the failure folded under it, or itself."""
+    findings, verification = list(predicted), snapshot.verification
+    for run in reversed(verification.runs) if verification else ():
+        assert verification
+        if run.outcome is not Outcome.FAILED:
+            continue
+        first = Finding(
+            "verification-failed",
+            Severity.ERROR,
+            _evidence(run),
+            details=run.output,
+            subject=verification.framework,
+        )
+        if cause := _cause(run, findings, verification.framework):
+            findings.remove(cause)
+            # That it computed on the CPU adds nothing to knowing why.
+            effects = () if run.fell_back else (replace(first, specific_advice=say("next.causes-above")),)
+            first = replace(cause, consequences=(*cause.consequences, *effects))
+        elif run.missing_library:
+            evidence = say("evidence.library-not-loaded", library=run.missing_library)
+            first = replace(first, id=id_of_library(run.missing_library), evidence=(evidence,))
+        elif run.fell_back:
+            first = replace(first, id="gpu-not-visible", specific_advice=say("next.read-output"))
+        findings.insert(0, first)
+    return findings
+
+
+def _cause(run: Run, findings: Sequence[Finding], framework: str) -> Finding | None:
+    on_gpu = "libcuda.so.1" in run.output or bool(run.card and len(run.stages) > 1)
 
     def explains(cause: Finding) -> bool:
         if run.shadowed_by:
             return cause.id in ("module-shadowed", "foreign-packages")
         if run.missing_library:
-            return cause.id.startswith(("cuda-library", "cudnn", "install-corrupt"))
-        return (cause.stops == "gpu" and bool(on_gpu)) or (cause.stops == "run" and not run.fell_back)
+            return cause.id.startswith((*_LIBRARY_IDS, "install-corrupt"))
+        if run.fell_back:
+            return cause.stops == "gpu" and not cause.id.startswith(_LIBRARY_IDS)
+        return cause.stops == "run" or (cause.stops == "gpu" and on_gpu)
 
-    explained = any(cause.severity is Severity.ERROR and explains(cause) for cause in predicted)
-    id, evidence, advice = "verification-failed", _evidence(run), None
-    if explained:
-        advice = say("next.causes-above")
-    elif run.missing_library:
-        id = id_of_library(run.missing_library)
-        evidence = (say("evidence.library-not-loaded", library=run.missing_library),)
-    elif run.fell_back:
-        id, advice = "gpu-not-visible", say("next.read-output")
-    # That it computed on the CPU adds nothing to knowing why.
-    if not (explained and run.fell_back):
-        yield Finding(id, Severity.ERROR, evidence, advice, details=run.output, subject=subject), explains
+    def is_named(cause: Finding) -> bool:
+        """In the last lines, where the error is. The framework's own name is in every line."""
+        clues = {cause.subject, *cause.topic.split()} - {"", framework}
+        ending = "\n".join(run.output.splitlines()[-4:])
+        return any(clue.replace("-", "_") in ending.replace("-", "_") for clue in clues)
+
+    possible = [finding for finding in findings if finding.severity is Severity.ERROR and explains(finding)]
+    return next(filter(is_named, possible), next(iter(possible), None))
 
 
 def _zlib_clash(framework: str) -> Finding:

@@ -21,7 +21,14 @@ def completed(
 ) -> tuple[Finding, ...]:
     """`unhelpful` are the fingerprints of cures that were tried and taken back."""
 
+    facts = snapshot.facts
+    off_limits = facts and (
+        facts.environment.too_old_to_run or (facts.interpreter and facts.interpreter.externally_managed)
+    )
+
     def complete(finding: Finding) -> Finding:
+        if off_limits:
+            return replace(finding, remedy=None)
         if isinstance(finding.remedy, OtherBuild):
             build = _nearest_build(finding.remedy, snapshot)
             finding = replace(finding, remedy=build and replace(finding.remedy, build=build))
@@ -70,21 +77,17 @@ def remaining(findings: Sequence[Finding], after: Diagnosis) -> bool:
 
 def caused(before: Diagnosis, after: Diagnosis) -> list[Finding]:
     """New errors, except those that the earlier fault may have hidden."""
-    facts = before.snapshot.facts
     errors = [finding for finding in unfolded(before.findings) if finding.severity is Severity.ERROR]
     if any(finding.id == "interpreter-broken" for finding in errors):
         return []
     known = {finding.key for finding in unfolded(before.findings)}
-    sick = {finding.subject for finding in errors}
-    if facts and not before.snapshot.computes and (errors or facts.frameworks):
+    if before.snapshot.computes:
+        # Of two packages that overwrite each other, only one had been seen at work.
+        sick = {finding.subject for finding in errors if finding.id == "overlapping-packages"}
+    else:
         # Until the framework ran, nothing was known of what it needs.
-        sick |= {
-            "",
-            *(framework.name for framework in after.snapshot.frameworks),
-            *after.snapshot.inspection.needed,
-        }
-    elif before.snapshot.computes:
-        sick -= {finding.subject for finding in errors if finding.id != "overlapping-packages"}
+        sick = {"", *after.snapshot.inspection.needed, *(finding.subject for finding in errors)}
+        sick.update(framework.name for framework in after.snapshot.frameworks)
     return [
         finding
         for finding in unfolded(after.findings)

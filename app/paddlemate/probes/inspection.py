@@ -38,14 +38,14 @@ def inspect_closely(
     records = {found: recorded_files(found) for found in facts.distributions}
     overlaps, shared = find_overlaps({found: records[found] for found in facts.own_distributions})
     disputed = {owner for overlap in overlaps for owner in overlap.owners}
-    in_use = [found for found in records if facts.distribution(found.name) == found]
+    in_use = dict.fromkeys({found.name: found for found in reversed(records)}.values())
 
     checker = FileChecker(Path(facts.environment.path), shared, not quick, monitor)
     damage = list(checker.conda_package("python")) if facts.start_problem or facts.lacks_modules else []
     for found in facts.own_distributions:
-        if found.name in needed or found in disputed:
+        if found in disputed or (found.name in needed and found in in_use):
             damage += checker.thoroughly(found, records[found])
-        elif not quick:
+        elif not quick and found in in_use:
             damage += checker.lightly(found, records[found])
 
     python = facts.made_with or facts.python or ""
@@ -56,7 +56,8 @@ def inspect_closely(
     readable = (owners if quick else dict.fromkeys([*owners, *in_use])) if reader.loader.program else ()
     binaries = tuple(filter(None, map(reader.read, readable)))
     suspects = {entry.distribution: entry.modules for entry in binaries}
-    suspects |= {entry.distribution: top_modules(records[entry.distribution])[:1] for entry in wrong if entry}
+    unsound = [entry.distribution for entry in (*filter(None, wrong), *damage) if entry.distribution]
+    suspects |= {found: top_modules(records[found])[:1] for found in unsound}
     tried = {
         found.name: try_import(facts.environment.executable, modules, monitor)
         for found, modules in suspects.items()

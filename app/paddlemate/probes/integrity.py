@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from paddlemate.model.environment import Distribution
 from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import Damage, Overlap
@@ -53,7 +55,7 @@ class FileChecker:
             # conda-forge changes binaries after pip has recorded them, so only conda's record holds.
             yield from self.conda_package(distribution.name, distribution)
             return
-        faults = self._faults(entries)
+        faults = self._faults(entries, self._hashes)
         installer = files.read_text(Path(distribution.metadata_path, "INSTALLER")).strip()
         if not entries and installer in ("pip", "uv"):
             faults["missing"] = (os.path.join(distribution.metadata_path, "RECORD"),)
@@ -61,26 +63,27 @@ class FileChecker:
             yield _damage(distribution, faults)
 
     def lightly(self, distribution: Distribution, entries: Sequence[Entry]) -> Iterator[Damage]:
-        """For a package that the framework does not need: only code that is gone."""
-        code = (entry.path for entry in entries if entry.is_code and entry.digest)
-        missing = tuple(path for path in code if path not in self._shared and not os.path.lexists(path))
-        if missing and not distribution.from_conda:
-            yield _damage(distribution, {"missing": missing})
+        """For a package that the framework does not need: only code that is gone, and binaries' sizes."""
+        code = (entry for entry in entries if entry.is_code and not distribution.from_conda)
+        watched = [entry for entry in code if ".so" in entry.name or not os.path.lexists(entry.path)]
+        if faults := self._faults(watched, hashes=False):
+            yield _damage(distribution, faults)
 
     def conda_package(self, name: str, distribution: Distribution | None = None) -> Iterator[Damage]:
         record = conda_record_of(self._prefix, name, distribution)
-        if record and (faults := self._faults(conda_files(record))):
+        site = Path(distribution.metadata_path).parent if distribution else self._prefix
+        if record and (faults := self._faults(conda_files(record, site), self._hashes)):
             label = " ".join(record.name.rsplit("-", 2)[:2])
-            yield Damage(name=name, label=label, conda_record=str(record), **faults)  # type: ignore[arg-type]
+            yield _with_faults(Damage(name=name, label=label, conda_record=str(record)), faults)
 
-    def _faults(self, entries: Sequence[Entry]) -> dict[str, tuple[str, ...]]:
+    def _faults(self, entries: Sequence[Entry], hashes: bool) -> dict[str, tuple[str, ...]]:
         found: defaultdict[str, list[str]] = defaultdict(list)
         for entry in entries:
-            if entry.digest and entry.path not in self._shared and (fault := self._fault(entry)):
+            if entry.digest and entry.path not in self._shared and (fault := self._fault(entry, hashes)):
                 found[fault].append(entry.path)
         return {fault: tuple(paths) for fault, paths in found.items()}
 
-    def _fault(self, entry: Entry) -> str | None:
+    def _fault(self, entry: Entry, hashes: bool) -> str | None:
         self._monitor.check()
         # Tools rewrite these notes on how a package came, and nothing imports them.
         if re.search(r"\.dist-info/(?!METADATA$)", entry.name):
@@ -88,8 +91,8 @@ class FileChecker:
         try:
             status = os.stat(entry.path)
             if entry.size is not None and status.st_size != entry.size:
-                return "cut_short" if status.st_size < entry.size else "changed"
-            if self._hashes and entry.digest.partition("=")[0] not in ("md5", "sha1", "sha384", "sha512"):
+                return "cut-short" if status.st_size < entry.size else "changed"
+            if hashes and entry.digest.partition("=")[0] not in ("md5", "sha1", "sha384", "sha512"):
                 known = _spellings(entry.path, status.st_ino, status.st_ctime_ns)
                 return None if entry.digest.removeprefix("sha256=").rstrip("=") in known else "changed"
         except (FileNotFoundError, NotADirectoryError):
@@ -100,7 +103,18 @@ class FileChecker:
 
 
 def _damage(distribution: Distribution, faults: Mapping[str, tuple[str, ...]]) -> Damage:
-    return Damage(name=distribution.name, label=distribution.label, distribution=distribution, **faults)  # type: ignore[arg-type]
+    return _with_faults(
+        Damage(name=distribution.name, label=distribution.label, distribution=distribution), faults
+    )
+
+
+def _with_faults(damage: Damage, faults: Mapping[str, tuple[str, ...]]) -> Damage:
+    return replace(
+        damage,
+        missing=faults.get("missing", ()),
+        cut_short=faults.get("cut-short", ()),
+        changed=faults.get("changed", ()),
+    )
 
 
 @functools.lru_cache(maxsize=2**16)

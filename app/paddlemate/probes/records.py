@@ -60,21 +60,22 @@ def conda_record_of(prefix: Path, name: str, distribution: Distribution | None =
     return next((path for path in likely if folder in files.read_text(path)), None)
 
 
-def conda_files(record: Path) -> list[Entry]:
-    """Files that had the prefix written into them are left out: no download can restore those as they are."""
+def conda_files(record: Path, site: Path) -> list[Entry]:
+    """Files that had the prefix written into them are left out: no download restores those as they are."""
+    # conda lists a noarch package's files as they lie in the package, and micromamba as installed.
+    places = {"site-packages": site.parent, "lib": record.parents[1], "bin": record.parents[1]}
     try:
         return [
             Entry(
-                row["_path"],
-                str(record.parents[1] / row["_path"]),
+                name,
+                str(places[name.partition("/")[0]] / name),
                 row.get("sha256", ""),
                 row.get("size_in_bytes"),
             )
             for row in json.loads(files.read_text(record))["paths_data"]["paths"]
-            if row.get("path_type") == "hardlink"
-            and not row.get("prefix_placeholder")
-            and not row["_path"].endswith((".pyc", "/INSTALLER"))
-            and row["_path"].startswith(("lib/", "bin/python"))
+            if (name := row["_path"]).startswith(("site-packages/", "lib/", "bin/python"))
+            and row.get("path_type") == "hardlink"
+            and not (row.get("prefix_placeholder") or name.endswith(".pyc"))
         ]
     except (ValueError, KeyError, TypeError, AttributeError):
         return []

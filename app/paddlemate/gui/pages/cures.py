@@ -28,7 +28,7 @@ class CuresPage(Page):
         )
         self._t, self._run, self._ticked = t, run, ticked
         self._cost = Slot()
-        self.add(*self._attempts(run.attempts), *map(self._card, plan.cures), self._cost)
+        self.add(*self._attempts(run.attempts), self._cost, *map(self._card, plan.cures))
         self.add_back(t("gui.repair.stop" if run.changed else "gui.back"), back)
         self._consent = self.add_button(t("gui.repair.button"), "consent", consent, primary=True)
         self._show_cost()

@@ -32,13 +32,12 @@ class WorkingPage(Page):
         if not self._cancel.isEnabled():
             return
         activity = self._t.render(progress.activity)
-        if activity not in self._activities:
-            if self._activities:
-                lines = (
-                    widgets.marked("ok", widgets.label(text.rstrip("…"), "muted"))
-                    for text in self._activities
-                )
-                self._finished.put(widgets.column(*lines))
+        if [activity] != self._activities[-1:]:
+            # A repair goes through the same activities for each cure.
+            if activity in self._activities:
+                del self._activities[self._activities.index(activity) :]
+            done = (widgets.label(text.rstrip("…"), "muted") for text in self._activities)
+            self._finished.put(widgets.column(*(widgets.marked("ok", line) for line in done)))
             self._activities.append(activity)
         self._activity.setText(activity)
         self._bar.setRange(0, _BAR_STEPS if progress.total else 0)
