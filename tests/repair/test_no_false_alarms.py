@@ -1,6 +1,9 @@
+import json
+
 import pytest
 from uv import find_uv_bin
 
+from paddlemate.probes.records import conda_files
 from support.cli import must, paddlemate
 from support.environments import add_wheel, conda_prefix, pip, uv_venv, venv
 from support.index import wheel
@@ -45,3 +48,13 @@ def test_an_unrelated_quarrel_is_a_warning(paddle_env):
     result = paddlemate("repair", "--env", paddle_env)
 
     assert (result.code, result["plan"], result.ids) == (0, [], ["dependency-conflict"])
+
+
+def test_a_file_that_micromamba_wrote_the_prefix_into_is_no_damage(tmp_path):
+    (tmp_path / "conda-meta").mkdir()
+    plain = {"_path": "lib/plain.py", "path_type": "hardlink", "sha256": "a", "sha256_in_prefix": "a"}
+    relocated = {**plain, "_path": "lib/config.py", "sha256_in_prefix": "b"}
+    record = tmp_path / "conda-meta/numpy-2.3.5-0.json"
+    record.write_text(json.dumps({"paths_data": {"paths": [plain, relocated]}}))
+
+    assert [entry.name for entry in conda_files(record, tmp_path)] == ["lib/plain.py"]

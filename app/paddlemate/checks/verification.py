@@ -32,7 +32,7 @@ def notes(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def with_failures(snapshot: Snapshot, predicted: Sequence[Finding]) -> list[Finding]:
-    """A failed run always leaves an error at the top: its cause with the failure folded under it, or itself."""
+    """A failed run always leaves an error at the top: its cause, with the failure folded in, or itself."""
     findings, verification = list(predicted), snapshot.verification
     for run in reversed(verification.runs) if verification else ():
         assert verification

@@ -56,7 +56,8 @@ def inspect_closely(
     readable = (owners if quick else dict.fromkeys([*owners, *in_use])) if reader.loader.program else ()
     binaries = tuple(filter(None, map(reader.read, readable)))
     suspects = {entry.distribution: entry.modules for entry in binaries}
-    unsound = [entry.distribution for entry in (*filter(None, wrong), *damage) if entry.distribution]
+    unsound = [entry.distribution for entry in wrong if entry]
+    unsound += (entry.distribution for entry in damage if entry.distribution)
     suspects |= {found: top_modules(records[found])[:1] for found in unsound}
     tried = {
         found.name: try_import(facts.environment.executable, modules, monitor)

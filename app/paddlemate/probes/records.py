@@ -75,6 +75,8 @@ def conda_files(record: Path, site: Path) -> list[Entry]:
             for row in json.loads(files.read_text(record))["paths_data"]["paths"]
             if (name := row["_path"]).startswith(("site-packages/", "lib/", "bin/python"))
             and row.get("path_type") == "hardlink"
+            and row.get("sha256_in_prefix", row.get("sha256"))
+            == row.get("sha256")  # micromamba's only sign of it
             and not (row.get("prefix_placeholder") or name.endswith(".pyc"))
         ]
     except (ValueError, KeyError, TypeError, AttributeError):
