@@ -76,12 +76,12 @@ def test_cpu_and_gpu_builds_together_keep_the_one_that_fits(paddle_env, plug_in,
         assert (done.plan, done["verification"]["device"]) == ("Remove paddlepaddle 3.2.2", "gpu")
 
 
-@pytest.mark.parametrize("fault", ["record", "folder"])
-def test_a_package_that_lost_its_record_or_its_folder(paddle_env, fault):
+@pytest.mark.parametrize("fault", ["record", "metadata", "folder"])
+def test_a_package_that_lost_a_part(paddle_env, fault):
     if fault == "record":
         (site(paddle_env) / "paddlepaddle-3.2.2.dist-info/RECORD").unlink()
     else:
-        shutil.rmtree(site(paddle_env) / "paddle")
+        shutil.rmtree(site(paddle_env) / ("paddle" if fault == "folder" else "paddlepaddle-3.2.2.dist-info"))
     with cured(paddle_env, "install-corrupt") as (_, done):
         assert done["verification"]["ok"]
 
@@ -123,3 +123,17 @@ def test_an_unrelated_package_is_an_error_only_if_it_cannot_import(tmp_path):
     rewrite(library, library.read_bytes()[:5000])
     with cured(prefix, "install-corrupt") as (found, _):
         assert found.code == 1
+
+
+def test_a_leftover_of_another_version_hides_a_module(paddle_env):
+    (site(paddle_env) / "paddle/base/core").mkdir()
+    (site(paddle_env) / "paddle/base/core/__init__.py").write_text("from . import gone")
+    with cured(paddle_env, "install-corrupt") as (_, done):
+        assert done["verification"]["ok"]
+
+
+def test_two_versions_of_one_package(paddle_env):
+    pip(paddle_env, "install", "--ignore-installed", "numpy==1.26.4")
+    with cured(paddle_env, "overlapping-packages") as (_, done):
+        assert "Remove numpy 2." in done.plan
+        assert python(paddle_env, "import paddle, numpy; print(numpy.__version__)") == "1.26.4"

@@ -83,3 +83,12 @@ def test_a_bad_variable_gets_the_command_that_clears_it(tmp_path):
     assert (result.code, result.ids, result["changed"]) == (1, ["interpreter-broken"], False)
     assert result["findings"][0]["command"] == "unset PYTHONHOME"
     assert fingerprint(prefix) == before
+
+
+def test_a_venv_that_lost_its_pyvenv_cfg_never_passes_for_its_base(tmp_path):
+    prefix = venv(tmp_path / "env", "six")
+    (prefix / "pyvenv.cfg").unlink()
+
+    assert paddlemate("install", "--env", prefix, "--dry-run").failure == (1, "interpreter-broken")
+    with cured(prefix, "interpreter-broken"):
+        assert python(prefix, "import six; print(six.__file__)").startswith(str(prefix))

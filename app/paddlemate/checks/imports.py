@@ -53,6 +53,10 @@ def foreign_packages(snapshot: Snapshot) -> Iterator[Finding]:
         hidden = [name for name in names if subject_of(name) in own]
         if not harm and (is_home or not hidden):
             continue
+        # What another copy of the framework needs says nothing of what ours does.
+        lacking = (
+            [] if any(map(framework_of_package, names)) else [name for name in names if name not in hidden]
+        )
         culprit = next((shadow for shadow in shadows if shadow.folder == folder), None)
         origin = say(
             f"origin.{culprit.origin if culprit else 'path'}", file=(culprit and culprit.start_up_file) or ""
@@ -63,9 +67,7 @@ def foreign_packages(snapshot: Snapshot) -> Iterator[Finding]:
             (say("evidence.foreign", packages=names, path=folder), origin, *harm),
             topic=folder,
             stops="run",
-            remedy=None
-            if is_home
-            else _remedy(snapshot, folder, culprit, [n for n in names if n not in hidden]),
+            remedy=None if is_home else _remedy(snapshot, folder, culprit, lacking),
             optional=not harm,
         )
 

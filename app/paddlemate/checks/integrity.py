@@ -69,6 +69,29 @@ def damaged_bytecode(snapshot: Snapshot) -> Iterator[Finding]:
         yield Finding("install-corrupt", Severity.ERROR, evidence, topic=path, stops="run", remedy=remedy)
 
 
+def unowned_files(snapshot: Snapshot) -> Iterator[Finding]:
+    if leftovers := snapshot.inspection.leftovers:
+        evidence = (say("evidence.leftovers", files=first_few(leftovers, 3)),)
+        yield Finding(
+            "install-corrupt",
+            Severity.ERROR,
+            evidence,
+            say("next.move-file"),
+            topic="leftovers",
+            stops="run",
+            remedy=SetAside(leftovers),
+        )
+    if orphan := snapshot.inspection.orphan:
+        yield Finding(
+            "install-corrupt",
+            Severity.ERROR,
+            (say("evidence.orphan", path=orphan.folder, package=f"{orphan.package} {orphan.version}"),),
+            subject=subject_of(orphan.package),
+            topic="orphan",
+            remedy=ChangePackages(require=(f"{orphan.package}=={orphan.version}",)),
+        )
+
+
 def _impostors(facts: EnvironmentFacts) -> Iterator[tuple[Distribution, str]]:
     for name, framework in frameworks().items():
         yield from ((found, name) for found in facts.own_distributions if found.name in framework.impostors)

@@ -38,6 +38,7 @@ _CLOSE_CHECKS = (
     integrity.damaged_packages,
     integrity.misbuilt_packages,
     integrity.damaged_bytecode,
+    integrity.unowned_files,
     libraries.unloadable_binaries,
     cuda_libraries.lazy_cuda_libraries,
     cuda_libraries.overridden_cuda_wheels,
@@ -55,7 +56,14 @@ def judge(snapshot: Snapshot, *, closely: bool = False) -> tuple[Finding, ...]:
     checks = (*_BASIC_CHECKS, *(_CLOSE_CHECKS if closely else ()))
     findings = _ordered(_merged([finding for check in checks for finding in check(snapshot)]))
     for effect in [finding for finding in findings if finding.id == "framework-not-installed"]:
-        if cause := next((finding for finding in findings if finding.id in _HIDE_THE_FRAMEWORK), None):
+        if cause := next(
+            (
+                finding
+                for finding in findings
+                if finding.id in _HIDE_THE_FRAMEWORK or finding.topic == "orphan"
+            ),
+            None,
+        ):
             findings.remove(effect)
             findings[findings.index(cause)] = replace(cause, consequences=(*cause.consequences, effect))
     findings += verification.notes(snapshot)

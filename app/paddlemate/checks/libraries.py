@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
+from msgspec.structs import replace
+
 from paddlemate.knowledge.findings import id_of_library
 from paddlemate.knowledge.frameworks import framework_of_package, subject_of
 from paddlemate.knowledge.system_packages import conda_sources, headless_packages, install_commands
@@ -17,6 +19,21 @@ _CUDA_IDS = ("cuda-library-missing", "cudnn-missing")
 
 
 def unloadable_binaries(snapshot: Snapshot) -> Iterator[Finding]:
+    """Where one library stops several packages, the first stands for them all."""
+    found: list[Finding] = []
+    for finding in _for_each_package(snapshot):
+        twin = next(
+            (f for f in found if (f.id, f.topic, f.remedy) == (finding.id, finding.topic, finding.remedy)),
+            None,
+        )
+        if twin:
+            found[found.index(twin)] = replace(twin, consequences=(*twin.consequences, finding))
+        else:
+            found.append(finding)
+    yield from found
+
+
+def _for_each_package(snapshot: Snapshot) -> Iterator[Finding]:
     for binaries in snapshot.inspection.binaries:
         groups: defaultdict[str, list[LoadProblem]] = defaultdict(list)
         for problem in confirmed_problems(snapshot, binaries):

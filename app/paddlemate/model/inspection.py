@@ -29,6 +29,14 @@ class Overlap(Struct, frozen=True):
     files: tuple[str, ...]
 
 
+class Orphan(Struct, frozen=True):
+    """A framework's files, whose metadata is gone."""
+
+    folder: str
+    package: str
+    version: str
+
+
 class Misbuilt(Struct, frozen=True):
     distribution: Distribution
     built_for: str
@@ -102,6 +110,8 @@ class Inspection(Struct, frozen=True, kw_only=True):
     needed: frozenset[str] = frozenset()  # the framework's packages, and all that they need
     damage: tuple[Damage, ...] = ()
     overlaps: tuple[Overlap, ...] = ()
+    leftovers: tuple[str, ...] = ()  # files that no package owns, and that hide a needed module
+    orphan: Orphan | None = None
     misbuilt: tuple[Misbuilt, ...] = ()
     binaries: tuple[Binaries, ...] = ()
     failed_imports: dict[str, str] = {}  # the output, by package

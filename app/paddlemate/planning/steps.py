@@ -12,18 +12,20 @@ _CUDA_EXPANSION = 2.5
 
 def package_steps(changes: PackageChanges, featured: str | None = None) -> Iterator[Step]:
     """The `featured` package, and each that is replaced or removed, gets a line to itself."""
-    old = {found.name: found for found in changes.remove}
+    old = list(changes.remove)
     others = []
     for wheel in sorted(changes.add, key=lambda wheel: wheel.name != featured):
-        if replaced := old.pop(wheel.name, None):
+        namesakes = [found for found in old if found.name == wheel.name]
+        if replaced := max(namesakes, key=lambda found: found.version == wheel.version, default=None):
+            old.remove(replaced)
             key = "step.reinstall" if replaced.version == wheel.version else "step.replace"
             yield Step(say(key, package=wheel.name, old=replaced.version, new=wheel.version))
         elif wheel.name == featured:
             yield Step(say("step.install", package=_label(wheel)))
         else:
             others.append(_label(wheel))
-    for found in old.values():
-        yield Step(say("step.remove", package=f"{found.name} {found.version}"))
+    for found in old:
+        yield Step(say("step.remove", package=found.label))
     if others:
         yield Step(say("step.install-others", packages=others))
     for folder in changes.remove_folders:

@@ -18,6 +18,9 @@ from paddlemate.system import target
 
 def inspect_environment(environment: Environment, monitor: Monitor) -> EnvironmentFacts:
     interpreter, problem, output = _ask_interpreter(environment, monitor)
+    if interpreter and environment.site_folders and not _sees_its_packages(environment, interpreter):
+        problem = say("python.elsewhere", path=environment.executable, prefix=interpreter.prefix)
+        interpreter = None
     distributions = _mark_conda_eggs(_importable(environment, interpreter), Path(environment.path))
     return EnvironmentFacts(
         environment=environment,
@@ -27,6 +30,13 @@ def inspect_environment(environment: Environment, monitor: Monitor) -> Environme
         distributions=distributions,
         frameworks=tuple(installed_frameworks(distributions)),
     )
+
+
+def _sees_its_packages(environment: Environment, interpreter: Interpreter) -> bool:
+    """Without its pyvenv.cfg, or under PYTHONHOME, a Python runs as another environment."""
+    is_here = os.path.realpath(interpreter.prefix) == os.path.realpath(environment.path)
+    seen = set(map(os.path.realpath, interpreter.search_path))
+    return is_here or not seen.isdisjoint(map(os.path.realpath, environment.site_folders))
 
 
 def _importable(environment: Environment, interpreter: Interpreter | None) -> tuple[Distribution, ...]:

@@ -1,11 +1,14 @@
 """Which build of a framework is installed, without importing it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from paddlemate.knowledge.frameworks import frameworks
 from paddlemate.model.environment import Distribution, InstalledFramework
+from paddlemate.model.inspection import Orphan
+from paddlemate.model.versions import dotted
 from paddlemate.system import files
 
 
@@ -19,12 +22,30 @@ def installed_frameworks(distributions: Sequence[Distribution]) -> Iterator[Inst
             yield _read(name, beside, site / framework.module)
 
 
-def _read(name: str, owners: Sequence[Distribution], folder: Path) -> InstalledFramework:
-    source = files.read_text(folder / "version/__init__.py") or files.read_text(folder / "version.py")
+def find_orphan(sites: Iterable[str]) -> Orphan | None:
+    """To be asked only where no framework is installed."""
+    for framework in (row for row in frameworks().values() if row.builds):
+        for folder in (Path(site, framework.module) for site in sites):
+            source = _version_file(folder)
+            if dotted(version := _setting(source, "full_version") or "") > (1,):
+                on_gpu = bool(dotted(_setting(source, "cuda_version") or ""))
+                package = next(name for name in framework.packages if name.endswith("-gpu") == on_gpu)
+                return Orphan(str(folder), package, version)
+    return None
 
-    def setting(variable: str) -> str | None:
-        match = re.search(rf"^{variable}\s*=\s*['\"]?([^'\"\n]*)", source, re.MULTILINE)
-        return match[1] if match else None
+
+def _version_file(folder: Path) -> str:
+    return files.read_text(folder / "version/__init__.py") or files.read_text(folder / "version.py")
+
+
+def _setting(source: str, variable: str) -> str | None:
+    match = re.search(rf"^{variable}\s*=\s*['\"]?([^'\"\n]*)", source, re.MULTILINE)
+    return match[1] if match else None
+
+
+def _read(name: str, owners: Sequence[Distribution], folder: Path) -> InstalledFramework:
+    source = _version_file(folder)
+    setting = partial(_setting, source)
 
     def number(variable: str) -> str | None:
         value = setting(variable)
@@ -33,7 +54,10 @@ def _read(name: str, owners: Sequence[Distribution], folder: Path) -> InstalledF
     # The CPU and GPU packages overwrite each other, so the files decide. Before 2.2 they do not say.
     stated = setting("cuda_version") is not None
     on_gpu = bool(number("cuda_version")) if stated else any(owner.name.endswith("-gpu") for owner in owners)
-    owner = next((found for found in owners if found.name.endswith("-gpu") == on_gpu), owners[0])
+    release = dotted(setting("full_version") or "")
+    owner = max(
+        owners, key=lambda found: (found.name.endswith("-gpu") == on_gpu, dotted(found.version) == release)
+    )
     listed = re.search(r"^compiled_cuda_archs\s*=(.*)", source, re.MULTILINE)
     return InstalledFramework(
         name=name,

@@ -13,7 +13,8 @@ from paddlemate.model.machine import Host
 from paddlemate.model.requirements import Need, needs_of
 from paddlemate.probes.binaries import BinaryReader, misbuilt, try_import
 from paddlemate.probes.cuda_lookups import cuda_lookups, overriding_cuda, stray_cuda
-from paddlemate.probes.integrity import FileChecker, Records, find_overlaps
+from paddlemate.probes.frameworks import find_orphan
+from paddlemate.probes.integrity import FileChecker, Records, find_leftovers, find_overlaps
 from paddlemate.probes.kernels import find_kernels
 from paddlemate.probes.records import recorded_files, top_modules
 from paddlemate.probes.shadows import find_shadows
@@ -78,6 +79,8 @@ def inspect_closely(
         needed=needed,
         damage=tuple(damage),
         overlaps=overlaps,
+        leftovers=tuple(find_leftovers(records, needed)),
+        orphan=None if facts.frameworks else find_orphan(facts.site_folders),
         misbuilt=tuple(filter(None, wrong)),
         binaries=binaries,
         failed_imports={name: output for name, output in tried.items() if output is not None},
@@ -94,7 +97,10 @@ def inspect_closely(
 
 def _needs(facts: EnvironmentFacts) -> Iterator[Need]:
     for framework in facts.frameworks:
-        if owner := facts.distribution(framework.package):
+        owners = (
+            d for d in facts.distributions if (d.name, d.version) == (framework.package, framework.version)
+        )
+        if owner := next(owners, None):
             yield from needs_of(owner, undeclared_requirements(framework), facts)
 
 

@@ -46,6 +46,16 @@ def find_overlaps(records: Records) -> tuple[tuple[Overlap, ...], set[str]]:
     return tuple(Overlap(owners, tuple(disputes[owners])) for owners in widest), harmless
 
 
+def find_leftovers(records: Records, needed: Collection[str]) -> Iterator[str]:
+    """A package folder wins over a module of the same name, so one from another version hides it."""
+    owned = {entry.path for entries in records.values() for entry in entries}
+    for distribution, entries in records.items():
+        for entry in entries if distribution.name in needed and not distribution.external else ():
+            rival = entry.path.removesuffix(".py") + "/__init__.py"
+            if entry.path.endswith(".py") and rival not in owned and os.path.isfile(rival):
+                yield from (path for path in files.files_below(os.path.dirname(rival)) if path not in owned)
+
+
 class FileChecker:
     def __init__(self, prefix: Path, shared: Collection[str], hashes: bool, monitor: Monitor) -> None:
         self._prefix, self._shared, self._hashes, self._monitor = prefix, shared, hashes, monitor

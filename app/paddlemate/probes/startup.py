@@ -15,6 +15,7 @@ from paddlemate.system import files, process
 
 _SUSPECT_VARIABLES = ("PYTHONHOME", "PYTHONPATH", "PYTHONIOENCODING", "LD_PRELOAD", "LD_LIBRARY_PATH")
 _STARTS = "import json, platform, sysconfig"
+_STARTS_HERE = f"{_STARTS}, os, sys; assert os.path.samefile(sys.prefix, sys.argv[1])"
 _ONE_FILE = """
 import os, site, sys
 folder, name = os.path.split(sys.argv[1])
@@ -44,6 +45,10 @@ def examine_startup(
     environment, interpreter = facts.environment, facts.interpreter
     config = venv_config(Path(environment.path))
     home = config.get("home", "") if config is not None else None
+    base = os.path.realpath(environment.executable)
+    lost_its_config = config is None and not files.is_inside(base, environment.path)
+    if lost_its_config:
+        home = os.path.dirname(base)
 
     def other_base() -> Environment | None:
         return _other_base(facts, home, environments(), monitor) if home is not None else None
@@ -72,10 +77,10 @@ def examine_startup(
     variables = process.user_environment()
     suspects = [name for name in _SUSPECT_VARIABLES if name in variables]
     for names in (*([name] for name in suspects), *([suspects] if len(suspects) > 1 else [])):
-        if starts(without=names):
+        if starts(environment.path, code=_STARTS_HERE, without=names):
             return Startup(variables={name: variables[name] for name in names})
-    if not starts(flags="-BS", without=suspects):
-        return Startup(lost_base=home, other_base=other_base())
+    if lost_its_config or not starts(flags="-BS", without=suspects):
+        return Startup(lost_base=None if lost_its_config else home, other_base=other_base())
     user_site = Path.home() / f".local/lib/python{facts.python}/site-packages"
     candidates = start_up_files([*environment.site_folders, *([] if config else [str(user_site)])])
     return Startup(fatal_files=tuple(f for f in candidates if not starts(f, code=_ONE_FILE, flags="-BS")))

@@ -147,7 +147,8 @@ class CurePlanner:
         lines = [
             f"{key} = {values[key]}" if key in values else line for key, line in zip(keys, lines, strict=True)
         ]
-        lines += [] if "home" in keys else [f"home = {values['home']}"]
+        lines += (f"{key} = {values[key]}" for key in ("home", "version") if key not in keys)
+        lines += [] if "include-system-site-packages" in keys else ["include-system-site-packages = false"]
         aliases = ("python3", f"python{self._facts.made_with}")
         links = {str(self._prefix / "bin" / alias): "python" for alias in aliases}
         return FileChanges(

@@ -22,6 +22,7 @@ from paddlemate.packages.cache import bytes_over_network
 from paddlemate.packages.download import download
 from paddlemate.planning.remedies import caused, remaining
 from paddlemate.probes.writability import require_repairable
+from paddlemate.system import layout
 from paddlemate.system.http import Client
 from paddlemate.workflows import diagnose, history, survey
 from paddlemate.workflows.carry_out import change_packages, require_unchanged, stage_files
@@ -187,7 +188,7 @@ class Repair:
     def _diagnose(self, monitor: Monitor) -> Diagnosis:
         environment = self.environment
         # By its folder where it has one of its own, since a cure may replace the interpreter.
-        is_own = environment.is_virtual or environment.kind == "conda"
+        is_own = environment.is_virtual or Path(environment.executable) == layout.interpreter(self._prefix)
         return diagnose.diagnose(environment.path if is_own else environment.executable, monitor)
 
     def _failed(self, findings: Sequence[Finding], error: Exception) -> None:
