@@ -7,6 +7,7 @@ import pytest
 
 from paddlemate.changes.lock import environment_lock
 from paddlemate.changes.transaction import transaction
+from paddlemate.changes.undo import undo as take_back
 from paddlemate.model.text import say
 from support.cli import paddlemate
 from support.environments import fingerprint, python, site, venv
@@ -23,13 +24,14 @@ def prefix(tmp_path):
     return prefix
 
 
-def upgrade(prefix, version=2):
-    with transaction(prefix, "install", say("unknown"), []) as work:
+def upgrade(prefix, version=2, extending=None):
+    with transaction(prefix, "install", say("unknown"), [], extending=extending) as work:
         staged = work.staging / site(prefix).relative_to(prefix)
         for name in ("kit/__init__.py", "kit/new/part.py"):
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
             (staged / name).write_text(f"VERSION = {version}  # changed\n")
         work.swap([str(site(prefix) / "kit/old/part.py")])
+    return work.change
 
 
 def undo(prefix):
@@ -49,15 +51,35 @@ def test_repeated_undo_goes_further_back_and_removes_new_bytecode(prefix):
     assert not undo(prefix)["changed"]
 
 
-@pytest.mark.parametrize("renames_done", range(4))
-def test_a_change_killed_at_any_rename_is_undone(prefix, renames_done):
-    before = fingerprint(prefix)
+def killed(work, renames_done):
     if (child := os.fork()) == 0:
         left, rename = iter(range(renames_done)), os.rename
         os.rename = lambda *paths: os._exit(9) if next(left, None) is None else rename(*paths)
-        upgrade(prefix)
-        os._exit(0)
+        try:
+            work()
+        finally:
+            os._exit(0)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 9
+
+
+@pytest.mark.parametrize("renames_done", range(4))
+def test_an_undo_of_two_swaps_that_is_killed_can_be_repeated(prefix, renames_done):
+    before = fingerprint(prefix)
+    change = upgrade(prefix, 3, extending=upgrade(prefix))
+
+    killed(lambda: take_back(change), renames_done)
+
+    assert undo(prefix).code == 0
+    assert fingerprint(prefix) == before
+
+
+@pytest.mark.parametrize("is_second_swap", [False, True])
+@pytest.mark.parametrize("renames_done", range(4))
+def test_a_change_killed_at_any_rename_is_undone(prefix, renames_done, is_second_swap):
+    before = fingerprint(prefix)
+    earlier = upgrade(prefix) if is_second_swap else None
+
+    killed(lambda: upgrade(prefix, 3, earlier), renames_done)
 
     assert paddlemate("install", "--env", prefix, "--yes").failure == (1, "interrupted-change")
     assert undo(prefix).code == 0

@@ -150,7 +150,12 @@ def _hurt(snapshot: Snapshot, candidates: Sequence[Distribution]) -> tuple[Distr
 def _damaged(snapshot: Snapshot, damage: Damage) -> Finding:
     needed = damage.name in snapshot.inspection.needed
     matters = needed or damage.name in snapshot.inspection.failed_imports
-    kinds = {"missing": damage.missing, "cut-short": damage.cut_short, "changed": damage.changed}
+    kinds = {
+        "missing": damage.missing,
+        "cut-short": damage.cut_short,
+        "changed": damage.changed,
+        "unreadable": damage.unreadable,
+    }
     remedy = RestoreFromConda(damage.conda_record, damage.files) if damage.conda_record else None
     return Finding(
         "install-corrupt",

@@ -18,10 +18,11 @@ class Damage(Struct, frozen=True, kw_only=True):
     missing: tuple[str, ...] = ()
     cut_short: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
+    unreadable: tuple[str, ...] = ()
 
     @property
     def files(self) -> tuple[str, ...]:
-        return self.missing + self.cut_short + self.changed
+        return self.missing + self.cut_short + self.changed + self.unreadable
 
 
 class Overlap(Struct, frozen=True):

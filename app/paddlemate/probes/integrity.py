@@ -108,7 +108,7 @@ class FileChecker:
         except (FileNotFoundError, NotADirectoryError):
             return None if entry.is_dispensable else "missing"
         except OSError:
-            pass  # A file that we may not read is unknown, not damaged.
+            return "unreadable"
         return None
 
 
@@ -124,6 +124,7 @@ def _with_faults(damage: Damage, faults: Mapping[str, tuple[str, ...]]) -> Damag
         missing=faults.get("missing", ()),
         cut_short=faults.get("cut-short", ()),
         changed=faults.get("changed", ()),
+        unreadable=faults.get("unreadable", ()),
     )
 
 
