@@ -134,3 +134,23 @@ def test_a_missing_driver_gets_this_distributions_command(facts, capability, com
     assert [(finding.id, finding.command) for finding in judge(Snapshot(host))] == [
         ("driver-missing", command)
     ]
+
+
+def test_a_cure_stays_though_the_gpu_still_fails_for_another_reason(gpu_env, plug_in, index):
+    plug_in("470.57.02", card())
+    index.publish("packages/stable/cu118", *gpu_wheel("11.8"))
+
+    done = paddlemate(
+        "repair", "--env", gpu_env, "--vendor-url", index.url, "--yes", STAND_IN_FAULTS="fall-back 0"
+    )
+
+    assert (done.code, done["changed"], done.errors) == (1, True, ["gpu-not-visible"])
+
+
+def test_who_holds_the_card_is_told_whatever_the_environment_has(tmp_path, plug_in):
+    plug_in("570.124.06", card(free=288, pid=os.getpid()))
+
+    finding = paddlemate("doctor", "--env", venv(tmp_path / "env")).finding("gpu-memory")
+
+    assert finding["severity"] == "info"
+    assert "holds 12000 MiB" in finding["evidence"][1]

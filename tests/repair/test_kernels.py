@@ -3,6 +3,7 @@ import json
 from support.cli import must, paddlemate
 from support.environments import fingerprint, venv
 from support.repair import cured
+from support.stand_ins import card
 
 
 def register(home, name, python):
@@ -25,6 +26,15 @@ def test_a_kernel_that_runs_another_environment(paddle_env, tmp_path, home):
     with cured(paddle_env, "kernel-mismatch"):
         assert must([other / "bin/python", "-c", in_kernel], JUPYTER_RUNTIME_DIR=tmp_path) == "ok"
     assert fingerprint(home / ".local") == before
+
+
+def test_a_kernel_on_jupyter_path_is_changed_where_it_lies(gpu_env, plug_in, tmp_path):
+    plug_in("570.124.06", card())
+    register(tmp_path, "paddle", tmp_path / "gone/bin/python")
+    folder = tmp_path / ".local/share/jupyter"
+
+    with cured(gpu_env, "kernel-mismatch", JUPYTER_PATH=folder):
+        assert str(gpu_env) in (folder / "kernels/paddle/kernel.json").read_text()
 
 
 def test_another_projects_kernel_is_left_alone(paddle_env, tmp_path, home):

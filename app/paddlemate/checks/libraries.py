@@ -56,8 +56,9 @@ def confirmed_problems(snapshot: Snapshot, binaries: Binaries) -> list[LoadProbl
     output = snapshot.output if is_framework else inspection.failed_imports.get(name, "")
     if any(problem.library in output for problem in problems):
         return problems
-    # The import was not tried, or failed earlier. Paddle is known not to load these by hand.
-    return [problem for problem in problems if is_framework and _is_well_known(snapshot, problem)]
+    # The import was not tried, or failed before it came to these. No package loads them by hand.
+    suspect = is_framework or name in inspection.failed_imports
+    return [problem for problem in problems if suspect and _is_well_known(snapshot, problem)]
 
 
 def describe(problem: LoadProblem) -> Iterator[Message]:

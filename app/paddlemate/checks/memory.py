@@ -1,7 +1,7 @@
 """GPU memory: who holds it, and what the allocator's flags do in the installed release."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from paddlemate.knowledge.allocator import allocator_flags
 from paddlemate.model.findings import Finding, Severity
@@ -14,62 +14,94 @@ from paddlemate.model.visibility import visible_cards
 _DEFAULT_FRACTION = {"linux": 0.92, "windows": 0.5}
 _SMALL_CARD_MIB = 2560
 _SHORT_SHARE = 0.25
+_EXAMPLE_CARD = (4096, 4096)  # for a setting to copy where there is no card to go by
+
+Size = tuple[int, int]  # total and free MiB
+
+
+class _Allocator:
+    """One release's allocator under the flags that are set."""
+
+    def __init__(self, version: str, flags: Mapping[str, str], os: str) -> None:
+        self.version, self.flags = version, flags
+        release, table = dotted(version), allocator_flags()
+        self.settings = {
+            table[n].role: value for n, value in flags.items() if release >= dotted(table[n].since)
+        }
+        self.has_cap = release >= dotted(table["FLAGS_gpu_memory_limit_mb"].since)
+        self.strategy = self.settings.get("strategy", "auto_growth" if release >= (1, 7) else "legacy")
+        self._takes_share_of_total = release < (1, 5)  # Later releases take a share of what is free.
+        self.fraction = _number(self.settings.get("fraction"), _DEFAULT_FRACTION[os])
+        self.initial = _number(self.settings.get("initial"), 0)
+
+    def reserves(self, total: int, free: int) -> int:
+        share = self.fraction * (total if self._takes_share_of_total else free)
+        return 0 if self.strategy == "auto_growth" else round(self.initial or share)
+
+    def meanings(self) -> Iterator[Message]:
+        for name, value in self.flags.items():
+            flag = allocator_flags()[name]
+            key = self._meaning(flag.role, value)
+            yield say(f"flag.{key}", setting=f"{name}={value}", since=flag.since, release=self.version)
+
+    def better_setting(self, sizes: Sequence[Size]) -> str:
+        """A real cap for someone who tried the fraction as one; a reservation that fits what is free."""
+        total, free = min(sizes, key=lambda size: size[1], default=_EXAMPLE_CARD)
+        overbooked = bool(sizes) and self.reserves(total, free) > free
+        if self.has_cap and "fraction" in self.settings and "limit" not in self.settings:
+            limit = max(round(min(self.fraction * total, free)), 1)
+            return f"export FLAGS_allocator_strategy=auto_growth FLAGS_gpu_memory_limit_mb={limit}"
+        if overbooked and self.has_cap:
+            return "export FLAGS_allocator_strategy=auto_growth"
+        if overbooked:
+            lower = f"export FLAGS_fraction_of_gpu_memory_to_use={max(0.8 * free / total, 0.01):.2f}"
+            return ("unset FLAGS_initial_gpu_memory_in_mb; " if self.initial else "") + lower
+        return ""
+
+    def _meaning(self, role: str, value: str) -> str:
+        number = _number(value, -1)
+        if role not in self.settings:
+            return "too-new"
+        if role == "strategy":
+            return "on-demand" if value == "auto_growth" else "in-blocks"
+        if number < 0 or (role == "fraction" and number > 1):
+            return "invalid"
+        if role != "fraction" and number == 0:
+            return "off"
+        if role == "fraction" and self.initial:
+            return "overridden"
+        return (
+            "no-cap" if role in ("fraction", "initial", "later") and self.strategy == "auto_growth" else role
+        )
 
 
 def gpu_memory(snapshot: Snapshot) -> Iterator[Finding]:
-    framework = next((found for found in snapshot.frameworks if found.name == "paddle"), None)
-    if framework is None:
-        return
-    host, release, flags = snapshot.host, dotted(framework.version), snapshot.inspection.allocator_flags
-    table = allocator_flags()
-    settings = {
-        table[name].role: value for name, value in flags.items() if release >= dotted(table[name].since)
-    }
-    strategy = settings.get("strategy") or (
-        "auto_growth" if release >= (2,) else "" if release >= (1, 7) else "reserve"
-    )
-    reserves = strategy not in ("auto_growth", "")
-    fraction = _number(settings.get("fraction"), _DEFAULT_FRACTION[host.os])
-    visible = visible_cards(host.driver.cards, host.cuda_visible_devices) if framework.device == "gpu" else []
-    sizes = {
-        card: (card.memory_mib, card.free_mib)
-        for card in visible
-        if card.memory_mib and card.free_mib is not None
-    }
-
-    def reserved(total: int) -> float:
-        return (_number(settings.get("initial"), 0) or fraction * total) if reserves else 0
-
-    overbooked = [(total, free) for total, free in sizes.values() if reserved(total) > free]
-    short = overbooked or any(
-        free < _SHORT_SHARE * total or total <= _SMALL_CARD_MIB for total, free in sizes.values()
-    )
-    if not (short or flags or any(card.processes for card in sizes)):
-        return
+    host, flags = snapshot.host, snapshot.inspection.allocator_flags
+    cards = visible_cards(host.driver.cards, host.cuda_visible_devices)
+    sizes = {c: (c.memory_mib, c.free_mib) for c in cards if c.memory_mib and c.free_mib is not None}
     evidence = [text for card in sizes for text in _use_of(card)]
-    if overbooked:
-        evidence.append(
-            say("evidence.reserves", release=framework.version, size=round(reserved(overbooked[0][0])))
-        )
-    evidence += _meaning_of(flags, settings, strategy, framework.version)
+    is_held = any(card.processes for card in sizes)
+    paddle = next((found for found in snapshot.frameworks if found.name == "paddle"), None)
+    if paddle is None:
+        if is_held:
+            yield Finding("gpu-memory", Severity.INFO, tuple(evidence))
+        return
 
-    room = min((free / total for total, free in sizes.values()), default=0.5)
-    has_cap = release >= dotted(table["FLAGS_gpu_memory_limit_mb"].since)
-    command = ""
-    if has_cap and ("fraction" in settings or short) and "limit" not in settings:
-        smallest = min((total for total, _ in sizes.values()), default=4096)
-        limit = round(smallest * min(fraction if "fraction" in settings else 1, room)) or 1
-        command = f"export FLAGS_allocator_strategy=auto_growth FLAGS_gpu_memory_limit_mb={limit}"
-    elif overbooked:
-        lower = f"export FLAGS_fraction_of_gpu_memory_to_use={max(room * 0.8, 0.01):.2f}"
-        command = ("unset FLAGS_initial_gpu_memory_in_mb; " if "initial" in settings else "") + lower
-    yield Finding(
-        "gpu-out-of-memory" if short else "gpu-memory",
-        Severity.WARNING if short else Severity.INFO,
-        tuple(evidence),
-        say("next.memory-cap" if has_cap else "next.memory-no-cap"),
-        command,
+    allocator = _Allocator(paddle.version, flags, host.os)
+    usable = list(sizes.values()) if paddle.device == "gpu" else []
+    overbooked = [size for total, free in usable if (size := allocator.reserves(total, free)) > free]
+    short = overbooked or any(
+        free < _SHORT_SHARE * total or total <= _SMALL_CARD_MIB for total, free in usable
     )
+    if short or flags or is_held:
+        evidence += (say("evidence.reserves", release=paddle.version, size=size) for size in overbooked[:1])
+        yield Finding(
+            "gpu-out-of-memory" if short else "gpu-memory",
+            Severity.WARNING if short else Severity.INFO,
+            (*evidence, *allocator.meanings()),
+            say("next.memory-cap" if allocator.has_cap else "next.memory-no-cap"),
+            allocator.better_setting(usable),
+        )
 
 
 def _use_of(card: Card) -> Iterator[Message]:
@@ -77,27 +109,6 @@ def _use_of(card: Card) -> Iterator[Message]:
     for holder in card.processes:
         memory = say("unknown") if holder.memory_mib is None else f"{holder.memory_mib} MiB"
         yield say("evidence.holder", name=holder.name or say("unknown"), pid=holder.pid, memory=memory)
-
-
-def _meaning_of(
-    flags: Mapping[str, str], settings: Mapping[str, str], strategy: str, release: str
-) -> Iterator[Message]:
-    for name, value in flags.items():
-        flag = allocator_flags()[name]
-        key = flag.role
-        if key not in settings:
-            key = "too-new"
-        elif key == "strategy":
-            key = "on-demand" if value == "auto_growth" else "in-blocks"
-        elif _number(value, -1) < 0 or (key == "fraction" and _number(value, -1) > 1):
-            key = "invalid"
-        elif key != "fraction" and not _number(value, 0):
-            key = "off"
-        elif key == "fraction" and _number(settings.get("initial"), 0):
-            key = "overridden"
-        elif key in ("fraction", "initial", "later") and strategy == "auto_growth":
-            key = "no-cap"
-        yield say(f"flag.{key}", setting=f"{name}={value}", since=flag.since, release=release)
 
 
 def _number(text: str | None, otherwise: float) -> float:

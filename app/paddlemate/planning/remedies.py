@@ -84,6 +84,10 @@ def caused(before: Diagnosis, after: Diagnosis) -> list[Finding]:
     if before.snapshot.computes:
         # Of two packages that overwrite each other, only one had been seen at work.
         sick = {finding.subject for finding in errors if finding.id == "overlapping-packages"}
+        # It computed before and still does, but on the CPU both times: that failure only has a new name.
+        verification = before.snapshot.verification
+        if verification and not verification.ok and after.snapshot.computes:
+            sick.add(verification.framework)
     else:
         # Until the framework ran, nothing was known of what it needs.
         sick = {"", *after.snapshot.inspection.needed, *(finding.subject for finding in errors)}

@@ -57,6 +57,11 @@ def require_vacant(folder: Path) -> None:
     _require_writable(nearest)
 
 
+def is_users_own(file: Path) -> bool:
+    in_system = any(files.is_inside(file, system) for system in (*_SYSTEM_FOLDERS, "/usr"))
+    return not in_system and os.access(file.parent, os.W_OK)
+
+
 def _require_writable(folder: Path) -> None:
     # root may write anywhere, but a folder with no write bit at all was locked on purpose.
     if not os.access(folder, os.W_OK | os.X_OK) or not folder.stat().st_mode & 0o222:

@@ -22,6 +22,7 @@ from paddlemate.packages import conda
 from paddlemate.packages.download import changes_with_sizes
 from paddlemate.packages.resolve import Resolver
 from paddlemate.planning.steps import package_steps
+from paddlemate.probes.writability import is_users_own
 from paddlemate.system import files, folders, layout
 from paddlemate.system.http import Client
 from paddlemate.workflows.package_changes import PackagePlanner
@@ -176,6 +177,7 @@ class CurePlanner:
         else:
             # A kernel of the user's hides one of the same name in a system folder.
             path = str(folders.jupyter_data() / "kernels" / remedy.name / "kernel.json")
+            path = remedy.spec if remedy.spec and is_users_own(Path(remedy.spec)) else path
             changes = FileChanges(kernel_specs={path: text})
         lacking = [] if self._facts.distribution("ipykernel") else ["ipykernel"]
         return self._required(lacking), changes, [say("step.kernel", name=remedy.name, path=path)]
