@@ -52,4 +52,4 @@ class Wizard:
 
     def _stop(self):
         self.window.close()
-        self.settle()
+        self.qtbot.waitUntil(lambda: not self.window.is_working, timeout=_PATIENCE_MS)

@@ -68,7 +68,8 @@ def _cause(run: Run, findings: Sequence[Finding], framework: str) -> Finding | N
         if run.missing_library:
             return cause.id.startswith((*_LIBRARY_IDS, "install-corrupt"))
         if run.fell_back:
-            return cause.stops == "gpu" and not cause.id.startswith(_LIBRARY_IDS)
+            is_wrong_build = (cause.id, cause.subject) == ("overlapping-packages", framework)
+            return is_wrong_build or (cause.stops == "gpu" and not cause.id.startswith(_LIBRARY_IDS))
         return cause.stops == "run" or (cause.stops == "gpu" and on_gpu)
 
     def is_named(cause: Finding) -> bool:
