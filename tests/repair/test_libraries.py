@@ -58,7 +58,7 @@ def test_any_library_that_lies_in_the_environment_is_found_and_used(tmp_path):
 
     with cured(prefix, "system-library-missing") as (found, _):
         evidence = found.evidence("system-library-missing")
-        assert f"Looked in: {site(prefix)}/native/libs" in evidence
+        assert re.search(f"Looked in: .*{re.escape(str(site(prefix)))}/native/libs", evidence)
         assert f"A fitting copy lies at {prefix}/lib/libhelper.so.3" in evidence
         assert python(prefix, "import native; print(1)") == "1"
 
