@@ -48,6 +48,7 @@ def test_a_cpu_build_beside_a_good_gpu_is_changed_only_on_request(paddle_env, pl
     arguments = ["repair", "--env", paddle_env, "--vendor-url", index.url, "--yes"]
 
     unasked = paddlemate(*arguments)
+    assert index.wheel_bytes_sent == 0
     asked = paddlemate(*arguments, "--only", "cpu-build-installed")
 
     assert (unasked.code, unasked.ids, unasked["plan"]) == (0, ["cpu-build-installed"], [])

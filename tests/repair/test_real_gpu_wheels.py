@@ -47,7 +47,7 @@ def test_the_library_that_was_there_all_along(tmp_path):
         assert python(prefix, CUDNN_VERSION) == "7605"
 
     pip(prefix, "install", "--upgrade", "protobuf")
-    with cured(prefix, "cuda-library-missing", "protobuf-mismatch", remaining=NO_GPU):
+    with cured(prefix, "protobuf-mismatch", "cuda-library-missing", remaining=NO_GPU):
         assert python(prefix, CUDNN_VERSION) == "7605"
 
 
@@ -70,7 +70,8 @@ def test_unversioned_names_incomplete_links_and_a_wrong_cudnn(prefix, tmp_path):
     libs = site(prefix) / "paddle/libs"
     (libs / "libcublas.so").symlink_to(site(prefix) / "nvidia/cublas/lib/libcublas.so.11")
     (libs / "libcudnn.so").symlink_to(site(prefix) / "nvidia/cudnn/lib/libcudnn.so.8")
-    with cured(prefix, "cuda-library-missing", "cudnn-missing", remaining=NO_GPU) as (found, _):
+    with cured(prefix, "cudnn-missing", "cuda-library-missing", remaining=NO_GPU) as (found, _):
+        assert "verification-failed" not in found.ids
         assert "libcublasLt.so.11" in found.evidence("cuda-library-missing")
         assert "libcudnn_ops_infer.so.8" in found.evidence("cudnn-missing")
         assert python(prefix, OPENS_CUBLAS) == "True"
@@ -81,7 +82,7 @@ def test_unversioned_names_incomplete_links_and_a_wrong_cudnn(prefix, tmp_path):
 
     (libs / "libcudnn.so").unlink()
     (libs / "libcudnn.so").symlink_to(older)
-    with cured(prefix, "cuda-library-missing", "cudnn-mismatch", remaining=NO_GPU):
+    with cured(prefix, "cudnn-mismatch", "cuda-library-missing", remaining=NO_GPU):
         assert python(prefix, CUDNN_VERSION) == "8906"
 
 

@@ -3,6 +3,7 @@ import re
 from PySide6.QtWidgets import QCheckBox
 
 from support.environments import fingerprint, pip, site
+from support.stand_ins import card
 from support.wizard import Wizard
 
 
@@ -54,3 +55,15 @@ def test_a_healthy_environment_is_offered_no_repair(qtbot, monkeypatch, installe
 
     assert "PaddlePaddle 3.2.2 works on the CPU" in wizard.text
     assert "Repair environment" not in wizard.text
+
+
+def test_an_optional_cure_is_shown_unticked(qtbot, monkeypatch, gpu_env, plug_in):
+    plug_in("570.124.06", card())
+    (site(gpu_env) / "left-over.pth").write_text("import gone\n")
+    wizard = diagnosed(qtbot, monkeypatch, gpu_env)
+
+    assert wizard.press("repair") == "cures"
+    assert not wizard.find("consent").isEnabled()
+    wizard.press("cure")
+    assert wizard.press("consent") == "repaired"
+    assert not (site(gpu_env) / "left-over.pth").exists()

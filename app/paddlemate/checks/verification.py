@@ -1,5 +1,6 @@
 """What the real run showed."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from paddlemate.model.text import Message, say
 from paddlemate.model.verification import Outcome, Run
 
 _LIBRARY_IDS = ("cuda-library", "cudnn")
+_ABORTED_ON = re.compile(r"(?:Could not load library |what\(\).*dynamic library \()(libcu\w+)")
 
 
 def notes(snapshot: Snapshot) -> Iterator[Finding]:
@@ -70,6 +72,11 @@ def _cause(run: Run, findings: Sequence[Finding], framework: str) -> Finding | N
         if run.fell_back:
             is_wrong_build = (cause.id, cause.subject) == ("overlapping-packages", framework)
             return is_wrong_build or (cause.stops == "gpu" and not cause.id.startswith(_LIBRARY_IDS))
+        # Even on the CPU, a GPU build opens cuDNN for a convolution, and dies if it is wrong or incomplete.
+        if cause.id == "cudnn-mismatch" and run.stages[-1].name == "numbers":
+            return True
+        if cause.id.startswith(_LIBRARY_IDS) and (unloaded := _ABORTED_ON.search(run.output)):
+            return cause.id.startswith("cudnn") == ("cudnn" in unloaded[1])
         return cause.stops == "run" or (cause.stops == "gpu" and on_gpu)
 
     def is_named(cause: Finding) -> bool:

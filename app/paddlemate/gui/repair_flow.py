@@ -83,7 +83,7 @@ class RepairFlow:
         def planned(plan: RepairPlan) -> None:
             self._review(plan) if plan.cures else self._show_diagnosis()
 
-        self._work("review", self._run.plan, planned, self._show_diagnosis)
+        self._work("review", lambda m: self._run.plan(m, with_optional=True), planned, self._show_diagnosis)
 
     def _review(self, plan: RepairPlan) -> None:
         window, ticked = self._window, list(plan.ticked)

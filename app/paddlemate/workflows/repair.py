@@ -77,24 +77,24 @@ class Repair:
         self.diagnosis = self._diagnose(monitor)
         return self.diagnosis
 
-    def plan(self, monitor: Monitor) -> RepairPlan:
+    def plan(self, monitor: Monitor, *, with_optional: bool = False) -> RepairPlan:
         """A remedy that cannot be planned is listed among the attempts, and does not stop the rest."""
         cures = []
         self.attempts = [
             a for a in self.attempts if a.result is not Result.FAILED or a.finding.key in self._settled
         ]
         for findings in self._groups() if self._rounds < _MOST_ROUNDS else ():
-            monitor.begin(say("activity.resolve"))
             ticked = bool(self._only) or not all(finding.optional for finding in findings)
+            if not (ticked or with_optional):
+                continue
+            monitor.begin(say("activity.resolve"))
             try:
-                cure = self._cure(findings, monitor)
-                if cure.steps:
+                if (cure := self._cure(findings, monitor)).steps:
                     cures.append(replace(cure, ticked=ticked))
             except Cancelled:
                 raise
             except (Failure, OSError) as error:
-                if ticked:
-                    self._failed(findings, error)
+                self._failed(findings, error)
         return RepairPlan(tuple(cures))
 
     def cost(self, cures: Sequence[Cure]) -> tuple[int, tuple[DiskNeed, ...]]:
