@@ -1,6 +1,6 @@
 """Proves that Paddle computes. Runs in the user's Python: Python 3.6 syntax, Paddle 1.4 and newer.
 
-Each stage is announced in the result file before it starts, because Paddle may end the process from C++.
+Each stage is reported as soon as it ends, because Paddle may end the process from C++.
 """
 
 import sys
@@ -302,7 +302,6 @@ def main() -> None:
         del sys.path[0]
     check = Check(request)
     for stage in request["stages"]:
-        report(begin=stage)
         try:
             getattr(check, stage)()
         except NotChecked:

@@ -1,6 +1,5 @@
 """Which files go when a package is removed."""
 
-import csv
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -48,8 +47,6 @@ def _is_addition(path: str) -> bool:
 
 def _recorded(distribution: Distribution) -> Iterator[str]:
     site = os.path.dirname(distribution.metadata_path)
-    for row in csv.reader(
-        files.read_text(Path(distribution.metadata_path, "RECORD")).replace("\0", "").splitlines()
-    ):
+    for row in layout.record_rows(distribution.metadata_path):
         if row and row[0]:
             yield os.path.normpath(os.path.join(site, row[0]))

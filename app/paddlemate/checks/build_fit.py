@@ -23,7 +23,7 @@ def build_against_machine(snapshot: Snapshot) -> Iterator[Finding]:
         build = build_of(framework, machine.os, machine.arch)
         if build is None:
             continue
-        name = f"{framework.package} {framework.version}"
+        name = framework.label
         if build.glibc and machine.glibc and dotted(machine.glibc) < dotted(build.glibc):
             evidence = say("evidence.glibc", build=name, needed=build.glibc, found=machine.glibc)
             yield _misfit("glibc-too-old", snapshot, framework, evidence)
@@ -39,7 +39,7 @@ def gpu_build_against_cards(snapshot: Snapshot) -> Iterator[Finding]:
     cards = visible_cards(host.driver.cards, host.cuda_visible_devices)
     for framework in (found for found in snapshot.frameworks if found.device == "gpu"):
         build = build_of(framework, machine.os, machine.arch)
-        name = f"{framework.package} {framework.version}"
+        name = framework.label
         # The table lists only what is known of a vendor's wheel, so there a miss proves nothing.
         certain = bool(framework.architectures) or (build is not None and build.source.kind == "index")
         architectures = framework.architectures or (build.architectures if build else ())
@@ -72,7 +72,7 @@ def unused_gpu(snapshot: Snapshot) -> Iterator[Finding]:
     for framework in snapshot.frameworks:
         if framework.device == "cpu" and (cards or snapshot.needs_gpu):
             evidence = (
-                say("evidence.cpu-build", build=f"{framework.package} {framework.version}"),
+                say("evidence.cpu-build", build=framework.label),
                 *(say("evidence.card", card=card.label) for card in cards),
             )
             yield Finding(

@@ -78,9 +78,7 @@ def _observed_needs(snapshot: Snapshot) -> Iterator[Need]:
     texts = [package_of_module(run.missing_module or "") for run in verification.runs]
     texts += ["numpy<2.4"] if "scalar-conversion" in verification.pitfalls else []
     for wanted in map(Requirement, filter(None, texts)):
-        yield Need(
-            wanted.name, str(wanted.specifier), f"{framework.package} {framework.version}", declared=False
-        )
+        yield Need(wanted.name, str(wanted.specifier), framework.label, declared=False)
 
 
 def _violates(need: Need, found: Distribution) -> bool:

@@ -102,6 +102,6 @@ def _harm(
 def _remedy(snapshot: Snapshot, folder: str, culprit: Shadow | None, lacking: list[str]) -> Remedy:
     file = culprit and culprit.start_up_file
     # sitecustomize runs after every .pth file, so no .pth file can correct it.
-    if file and file.endswith(".py") and PurePath(file).is_relative_to(snapshot.prefix):
+    if file and file.endswith(".py") and snapshot.holds(file):
         return SetAside((file,))
     return OwnPackagesFirst(folder, tuple(lacking))

@@ -1,11 +1,10 @@
 """Damaged, mixed and mistaken packages."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from paddlemate.knowledge.frameworks import framework_of_package, frameworks, subject_of
+from paddlemate.knowledge.frameworks import framework_of_package, frameworks, packages_of, subject_of
 from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.findings import Finding, Severity
 from paddlemate.model.inspection import Damage, Overlap
@@ -25,7 +24,7 @@ def damaged_packages(snapshot: Snapshot) -> Iterator[Finding]:
     left = [damage for damage in inspection.damage if damage.name != "python"]
     impostors = list(_impostors(facts))
     causes = [
-        (_wrong_package(snapshot, facts, impostor, name), _owners(facts, name))
+        (_wrong_package(snapshot, facts, impostor, name), packages_of(name, facts.own_distributions))
         for impostor, name in impostors
     ]
     causes += [
@@ -64,7 +63,7 @@ def misbuilt_packages(snapshot: Snapshot) -> Iterator[Finding]:
 def damaged_bytecode(snapshot: Snapshot) -> Iterator[Finding]:
     runs = snapshot.verification.runs if snapshot.verification else ()
     for path in dict.fromkeys(run.bad_bytecode for run in runs if run.bad_bytecode):
-        remedy = SetAside((path,)) if PurePath(path).is_relative_to(snapshot.prefix) else None
+        remedy = SetAside((path,)) if snapshot.holds(path) else None
         evidence = (say("evidence.bytecode", path=path),)
         yield Finding("install-corrupt", Severity.ERROR, evidence, topic=path, stops="run", remedy=remedy)
 
@@ -97,12 +96,8 @@ def _impostors(facts: EnvironmentFacts) -> Iterator[tuple[Distribution, str]]:
         yield from ((found, name) for found in facts.own_distributions if found.name in framework.impostors)
 
 
-def _owners(facts: EnvironmentFacts, framework: str) -> list[Distribution]:
-    return [found for found in facts.own_distributions if framework_of_package(found.name) == framework]
-
-
 def _wrong_package(snapshot: Snapshot, facts: EnvironmentFacts, impostor: Distribution, name: str) -> Finding:
-    real = _owners(facts, name)
+    real = packages_of(name, facts.own_distributions)
     remedy: Remedy = OtherBuild("auto", remove=(impostor,))
     if real:
         remedy = ChangePackages(remove=(impostor,), reinstall=_hurt(snapshot, real[:1]))

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
-from pathlib import PurePath
 
 from paddlemate.knowledge.system_packages import install_commands
 from paddlemate.model.findings import Finding, Severity
@@ -102,7 +101,5 @@ def _other_python(snapshot: Snapshot) -> Remedy | None:
 
 def _set_aside(snapshot: Snapshot, paths: Iterable[str]) -> SetAside | None:
     """One in the user site serves other Pythons too."""
-    inside = tuple(
-        path for path in paths if snapshot.facts and PurePath(path).is_relative_to(snapshot.prefix)
-    )
+    inside = tuple(filter(snapshot.holds, paths))
     return SetAside(inside) if inside else None

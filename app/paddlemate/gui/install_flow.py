@@ -1,5 +1,7 @@
 """Machine check, choices, review, progress, result."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from paddlemate.gui.history_flow import HistoryFlow
@@ -10,7 +12,7 @@ from paddlemate.gui.pages.machine import machine_page
 from paddlemate.gui.pages.result import ResultPage
 from paddlemate.gui.pages.review import review_page
 from paddlemate.gui.repair_flow import RepairFlow
-from paddlemate.gui.window import Place, Window
+from paddlemate.gui.window import Window, place_in
 from paddlemate.model.errors import Cancelled, Failure, Interrupted
 from paddlemate.model.events import Monitor
 from paddlemate.model.install import InstallPlan, InstallRequest, Proposal
@@ -18,11 +20,7 @@ from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import paragraphs, say
 from paddlemate.workflows import diagnose, install, recommend, survey
 
-_STEPS = ("machine", "choices", "review", "install", "result")
-
-
-def _at(step: str) -> Place:
-    return _STEPS, _STEPS.index(step)
+_at = partial(place_in, ("machine", "choices", "review", "install", "result"))
 
 
 class InstallFlow:

@@ -1,6 +1,7 @@
 """Environment, diagnosis, review, progress, result."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from paddlemate.gui.history_flow import HistoryFlow
@@ -9,7 +10,7 @@ from paddlemate.gui.pages.cures import CuresPage
 from paddlemate.gui.pages.diagnosis import diagnosis_page
 from paddlemate.gui.pages.environment import environment_page
 from paddlemate.gui.pages.failure import failure_page
-from paddlemate.gui.window import Place, Window
+from paddlemate.gui.window import Window, place_in
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import Cancelled, Failure
 from paddlemate.model.events import Monitor
@@ -19,11 +20,7 @@ from paddlemate.workflows.repair import Repair
 
 T = TypeVar("T")
 
-_STEPS = ("environment", "diagnosis", "review", "repair", "result")
-
-
-def _at(step: str) -> Place:
-    return _STEPS, _STEPS.index(step)
+_at = partial(place_in, ("environment", "diagnosis", "review", "repair", "result"))
 
 
 class RepairFlow:

@@ -21,6 +21,10 @@ Place = tuple[Sequence[str], int]  # A flow's steps, and which one this is.
 NOWHERE: Place = ((), 0)
 
 
+def place_in(steps: Sequence[str], step: str) -> Place:
+    return steps, steps.index(step)
+
+
 class Window(QMainWindow):
     def __init__(self, language: str, open_history: Callable[["Window"], None]) -> None:
         super().__init__()

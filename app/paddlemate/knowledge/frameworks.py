@@ -1,8 +1,10 @@
 """The frameworks that we recognise in an environment."""
 
 import functools
+from collections.abc import Iterable
 
 from paddlemate.knowledge.tables import Row, load
+from paddlemate.model.environment import Distribution
 
 
 class Framework(Row, frozen=True):
@@ -27,3 +29,7 @@ def framework_of_package(package: str) -> str | None:
 def subject_of(package: str) -> str:
     """A framework's packages take each other's place, so findings about them share one subject."""
     return framework_of_package(package) or package
+
+
+def packages_of(framework: str, installed: Iterable[Distribution]) -> list[Distribution]:
+    return [found for found in installed if framework_of_package(found.name) == framework]

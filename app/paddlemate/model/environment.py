@@ -83,6 +83,10 @@ class InstalledFramework(Struct, frozen=True, kw_only=True):
     cudnn: str | None = None
     architectures: tuple[int, ...] = ()
 
+    @property
+    def label(self) -> str:
+        return f"{self.package} {self.version}"
+
 
 class EnvironmentFacts(Struct, frozen=True, kw_only=True):
     environment: Environment

@@ -26,6 +26,10 @@ class Artifact(Struct, frozen=True, kw_only=True):
     unpacked_size: int | None = None
     conda_record: str = ""  # the channel's own JSON for it
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.version}"
+
 
 class CudaLibraries(Struct, frozen=True, kw_only=True):
     """CUDA libraries to make loadable from a framework's own library folder. Paths are absolute."""

@@ -1,3 +1,5 @@
+from pathlib import PurePath
+
 from msgspec import Struct
 
 from paddlemate.model.environment import EnvironmentFacts, InstalledFramework
@@ -43,6 +45,10 @@ class Snapshot(Struct, frozen=True):
     @property
     def prefix(self) -> str:
         return self.facts.environment.path if self.facts else ""
+
+    def holds(self, path: str) -> bool:
+        """Whether the path is inside the environment, and so ours to change."""
+        return PurePath(path).is_relative_to(self.prefix)
 
     @property
     def output(self) -> str:

@@ -21,9 +21,9 @@ def package_steps(changes: PackageChanges, featured: str | None = None) -> Itera
             key = "step.reinstall" if replaced.version == wheel.version else "step.replace"
             yield Step(say(key, package=wheel.name, old=replaced.version, new=wheel.version))
         elif wheel.name == featured:
-            yield Step(say("step.install", package=_label(wheel)))
+            yield Step(say("step.install", package=wheel.label))
         else:
-            others.append(_label(wheel))
+            others.append(wheel.label)
     for found in old:
         yield Step(say("step.remove", package=found.label))
     if others:
@@ -32,7 +32,7 @@ def package_steps(changes: PackageChanges, featured: str | None = None) -> Itera
         yield Step(say("step.remove-cuda", path=folder))
     if libraries := changes.cuda_libraries:
         if libraries.downloads:
-            packages = map(_label, libraries.downloads)
+            packages = (artifact.label for artifact in libraries.downloads)
             yield Step(say("step.cuda-libraries", cuda=libraries.cuda, packages=packages))
         yield Step(say("step.cuda-links", path=libraries.link_folder))
     for preload in changes.preloads:
@@ -43,7 +43,3 @@ def package_steps(changes: PackageChanges, featured: str | None = None) -> Itera
 def unpacked_size(artifact: Artifact) -> int:
     is_cuda = artifact.name.startswith(("nvidia-", "cudatoolkit", "cudnn", "nccl"))
     return artifact.unpacked_size or int((artifact.size or 0) * (_CUDA_EXPANSION if is_cuda else _EXPANSION))
-
-
-def _label(artifact: Artifact) -> str:
-    return f"{artifact.name} {artifact.version}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from paddlemate.knowledge.frameworks import frameworks
+from paddlemate.knowledge.frameworks import frameworks, packages_of
 from paddlemate.model.environment import Distribution, InstalledFramework
 from paddlemate.model.inspection import Orphan
 from paddlemate.model.versions import dotted
@@ -15,7 +15,7 @@ from paddlemate.system import files
 def installed_frameworks(distributions: Sequence[Distribution]) -> Iterator[InstalledFramework]:
     """Those that we have a table of builds for."""
     for name, framework in frameworks().items():
-        owners = [found for found in distributions if found.name in framework.packages]
+        owners = packages_of(name, distributions)
         if owners and framework.builds:
             site = Path(owners[0].metadata_path).parent
             beside = [owner for owner in owners if Path(owner.metadata_path).parent == site]

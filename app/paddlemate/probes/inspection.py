@@ -5,7 +5,7 @@ from pathlib import Path
 
 from paddlemate.knowledge.allocator import allocator_flags
 from paddlemate.knowledge.builds import build_of, undeclared_requirements
-from paddlemate.knowledge.frameworks import framework_of_package, frameworks
+from paddlemate.knowledge.frameworks import framework_of_package, frameworks, packages_of
 from paddlemate.model.environment import Distribution, Environment, EnvironmentFacts
 from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import CudaLookup, Inspection
@@ -31,9 +31,7 @@ def inspect_closely(
     quick: bool,
 ) -> Inspection:
     """`quick` compares sizes but no hashes, imports nothing, and leaves unrelated packages out."""
-    owners = [
-        d for f in facts.frameworks for d in facts.distributions if framework_of_package(d.name) == f.name
-    ]
+    owners = [d for f in facts.frameworks for d in packages_of(f.name, facts.distributions)]
     needs = tuple(_needs(facts))
     needed = frozenset({found.name for found in owners} | {need.name for need in needs})
     records = {found: recorded_files(found) for found in facts.distributions}
@@ -67,12 +65,8 @@ def inspect_closely(
     }
 
     variables = process.user_environment()
-    needed_files = (
-        entry.path
-        for found in in_use
-        if found.name in needed - {o.name for o in owners}
-        for entry in records[found]
-    )
+    dependencies = needed - {found.name for found in owners}
+    needed_files = (entry.path for found in in_use if found.name in dependencies for entry in records[found])
     watched = _watched_modules(records, needed)
     return Inspection(
         needs=needs,

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from paddlemate.model.environment import Distribution
-from paddlemate.system import files
+from paddlemate.system import files, layout
 
 # Folders that careless wheels ship at the top level, and that slimmed images delete.
 _NOT_CODE = {"tests", "test", "docs", "doc", "examples", "example", "benchmarks", "scripts", "__pycache__"}
@@ -32,9 +32,8 @@ class Entry(Struct, frozen=True):
 def recorded_files(distribution: Distribution) -> list[Entry]:
     """Without bytecode, which Python rewrites, and without scripts, which lie outside the site folder."""
     site = os.path.dirname(distribution.metadata_path)
-    text = files.read_text(Path(distribution.metadata_path, "RECORD")).replace("\0", "")
     try:
-        rows = [row for row in csv.reader(text.splitlines()) if len(row) == 3]
+        rows = [row for row in layout.record_rows(distribution.metadata_path) if len(row) == 3]
     except csv.Error:
         return []
     return [

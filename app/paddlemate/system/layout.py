@@ -1,11 +1,13 @@
 """Where things lie inside an environment."""
 
+import csv
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from paddlemate.model.versions import dotted
+from paddlemate.system import files
 
 # The toolkit's libraries. The driver's own (libcuda, libnvidia-ml) must come from the system.
 CUDA_LIBRARY_NAME = re.compile(
@@ -23,6 +25,11 @@ def interpreter(prefix: Path) -> Path:
 
 def site_packages(prefix: Path, python: str) -> Path:
     return prefix / f"lib/python{python}/site-packages"
+
+
+def record_rows(metadata_folder: str) -> Iterator[list[str]]:
+    """The rows of an installed package's RECORD; none if it has no such file."""
+    return csv.reader(files.read_text(Path(metadata_folder, "RECORD")).replace("\0", "").splitlines())
 
 
 def cuda_store(prefix: Path, cuda: str) -> Path:

@@ -127,7 +127,7 @@ class CurePlanner:
         summaries = [
             say(
                 "step.fetch-library",
-                package=f"{entry.artifact.name} {entry.artifact.version}",
+                package=entry.artifact.label,
                 files=entry.members,
             )
             for entry in fetched

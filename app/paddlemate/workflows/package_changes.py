@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from paddlemate.knowledge.cuda_libraries import LibraryPackage, lazy_libraries, library_packages
-from paddlemate.knowledge.frameworks import framework_of_package, frameworks
+from paddlemate.knowledge.frameworks import frameworks, packages_of
 from paddlemate.model.build import Build
 from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.errors import Failure
@@ -35,7 +35,7 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
     several_cards: bool
 
     def to_hold(self, build: Build, requirements: Sequence[str], *, already_there: bool) -> PackageChanges:
-        owners = [found for found in self.installed if framework_of_package(found.name) == build.framework]
+        owners = packages_of(build.framework, self.installed)
         # The CPU and GPU packages overwrite each other: with both there, neither can be trusted.
         keep = already_there and len(owners) == 1
         leaving = [] if keep else owners
