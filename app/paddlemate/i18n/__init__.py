@@ -4,8 +4,8 @@ import contextlib
 import functools
 import locale
 import os
-import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from paddlemate.model.errors import BadInput
@@ -31,31 +31,25 @@ def system_language() -> str:
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
-@functools.cache
 def templates(language: str) -> dict[str, str]:
-    return {key: text for name in _tables(language) for key, text in _parsed(language, name).items()}
+    return {key: text for path in _files(language) for key, text in _parsed(path).items()}
 
 
 def template(language: str, key: str) -> str | None:
-    """Parses only the table that holds it: the whole file would take a twentieth of a quick command."""
-    names = (key.rpartition(".")[0], key.partition(".")[0], "")
-    tables = (_parsed(language, name) for name in names if name in _tables(language))
-    return next((table[key] for table in tables if key in table), None) or templates(language).get(key)
+    """Stops at the file that holds it: parsing them all would take a twentieth of a quick command."""
+    return next((texts[key] for texts in map(_parsed, _files(language)) if key in texts), None)
 
 
 @functools.cache
-def _tables(language: str) -> dict[str, str]:
-    """The text of each, by its name. The keys above the first have the name ""."""
-    text = (folders.resources() / "locales" / f"{LANGUAGES[language]}.toml").read_text("utf-8")
-    top, *parts = re.split(r"^\[(.+)\]$", text, flags=re.MULTILINE)
-    return {"": top} | dict(zip(parts[::2], parts[1::2], strict=True))
+def _files(language: str) -> list[Path]:
+    return sorted((folders.resources() / "locales" / LANGUAGES[language]).glob("*.toml"))
 
 
 @functools.cache
-def _parsed(language: str, name: str) -> dict[str, str]:
+def _parsed(path: Path) -> dict[str, str]:
     import tomllib
 
-    return dict(_flatten(tomllib.loads(_tables(language)[name]), name and f"{name}."))
+    return dict(_flatten(tomllib.loads(path.read_text("utf-8"))))
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
