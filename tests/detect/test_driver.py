@@ -76,3 +76,50 @@ def test_doctors_output_is_a_machine_file(tmp_path, plug_in):
 
     assert result["machine"] == doctor["machine"]
     assert result["build"]["cuda"] == "11.8"
+
+
+@pytest.mark.parametrize("version", ["570.124.06", "410.48"])
+def test_the_programs_of_a_windows_desktop_are_not_users_of_the_card(plug_in, version):
+    plug_in(version, card(), card(pid=os.getpid()))
+
+    cards = paddlemate("doctor", "--quick", FAKE_NVML_DESKTOP=20)["host"]["driver"]["cards"]
+
+    assert [[holder["pid"] for holder in each["processes"]] for each in cards] == [[], [os.getpid()]]
+
+
+def test_the_only_card_of_a_windows_desktop_is_tested(plug_in, gpu_env, monkeypatch):
+    monkeypatch.setenv("FAKE_NVML_DESKTOP", "20")
+    plug_in("570.124.06", card(free=10000, load=60))
+
+    assert paddlemate("verify", "--env", gpu_env)["verification"]["outcome"] == "passed"
+    assert "gpu-memory" not in paddlemate("doctor", "--quick", "--env", gpu_env).ids
+    broken = paddlemate("verify", "--env", gpu_env, STAND_IN_FAULTS="out-of-memory 0")
+    assert broken["verification"]["outcome"] == "failed"
+
+
+def test_a_card_that_crashes_the_driver_hides_no_other(plug_in, gpu_env, monkeypatch):
+    monkeypatch.setenv("FAKE_NVML_DELAY", "handle 1 -1")
+    plug_in("570.124.06", card(), card(), card())
+
+    result = paddlemate("verify", "--env", gpu_env)
+
+    assert [run["outcome"] for run in result["verification"]["runs"]] == ["passed", "not-checked", "passed"]
+    assert paddlemate("recommend")["build"]["cuda"] == "12.6"
+    doctor = paddlemate("doctor", "--quick", "--env", gpu_env)
+    assert (doctor.errors, "GPU 1" in doctor.evidence("driver-unresponsive")) == ([], True)
+
+
+def test_a_crash_over_a_cards_load_keeps_its_model(plug_in):
+    plug_in("570.124.06", card())
+
+    result = paddlemate("doctor", "--quick", FAKE_NVML_DELAY="load 0 -1")
+
+    assert (result["machine"]["driver"], result["machine"]["gpus"][0]["memory_mib"]) == ("570.124.06", 12288)
+
+
+def test_a_driver_that_crashes_on_every_card_does_not_work(plug_in):
+    plug_in("570.124.06", *[card()] * 8)
+
+    result = paddlemate("doctor", "--quick", FAKE_NVML_DELAY="handle -1 -1")
+
+    assert (result["host"]["driver"]["state"], result["machine"]["driver"]) == ("crashed", None)

@@ -39,6 +39,11 @@ def unusable_driver(snapshot: Snapshot) -> Iterator[Finding]:
         )
     elif driver.state in (DriverState.CRASHED, DriverState.HUNG, DriverState.FAILED):
         yield Finding("driver-unresponsive", severity, (state, *cards), details=driver.detail, stops="gpu")
+    elif stalled := [card for card in driver.cards if card.stalled]:
+        evidence = tuple(say("evidence.card-stalled", card=card.label) for card in stalled)
+        yield Finding(
+            "driver-unresponsive", Severity.WARNING, evidence, say("next.card-stalled"), details=driver.detail
+        )
 
 
 def no_visible_card(snapshot: Snapshot) -> Iterator[Finding]:

@@ -78,6 +78,12 @@ class Card(Struct, frozen=True, kw_only=True):
     compute_mode: str | None = None
     processes: tuple[GpuProcess, ...] = ()
     kernel_driver: str | None = None
+    stalled: bool = False  # The driver hung or crashed before all of this was read.
+
+    @property
+    def is_unread(self) -> bool:
+        """It is listed only so that the other cards keep their numbers."""
+        return self.stalled and self.memory_mib is None and self.compute_capability is None
 
     @property
     def label(self) -> str:
@@ -128,7 +134,9 @@ class Host(Struct, frozen=True, kw_only=True):
             avx=self.avx,
             glibc=self.glibc,
             driver=self.driver.version if self.driver.state is DriverState.WORKING else None,
-            gpus=tuple(Gpu(c.name, c.compute_capability, c.memory_mib) for c in self.driver.cards),
+            gpus=tuple(
+                Gpu(c.name, c.compute_capability, c.memory_mib) for c in self.driver.cards if not c.is_unread
+            ),
             wsl=self.wsl,
         )
 

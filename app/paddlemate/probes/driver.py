@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -16,12 +17,15 @@ from paddlemate.system import WINDOWS, files, process
 
 # A server without the persistence daemon takes several seconds to wake its cards.
 _TIME_LIMIT = 13
+_MOST_STALLS_IN_A_ROW = 2
 _STATE_OF_NVML_ERROR = {9: DriverState.NOT_LOADED, 12: DriverState.ABSENT, 18: DriverState.MISMATCH}
 
 
 class _Line(msgspec.Struct):
     version: str | None = None
     card: Card | None = None
+    count: int = 0
+    done: int | None = None  # the index of a card that needs no more reading
     lost: str = ""
     error: int | None = None
     detail: str = ""
@@ -29,32 +33,61 @@ class _Line(msgspec.Struct):
 
 
 def read_driver(monitor: Monitor, root: Path = Path("/")) -> Driver:
-    child = process.run(
-        process.own_module("paddlemate.probes.nvml_child"), timeout=_TIME_LIMIT, monitor=monitor
-    )
-    lines = []
-    for text in child.stdout.splitlines():
-        # NVML prints warnings of its own to standard output.
-        with contextlib.suppress(msgspec.DecodeError):
-            lines.append(msgspec.json.decode(text, type=_Line))
-    cards = tuple(_completed(line.card) for line in lines if line.card)
-    detail = "\n".join(filter(None, (line.detail or line.lost for line in lines)))
+    lines, stall = _read_lines(monitor)
+    cards = _cards(lines)
+    said = [*(line.detail or line.lost for line in lines), stall.stderr.strip() if stall else ""]
+    detail = "\n".join(filter(None, said))
 
-    if error := next((line.error for line in lines if line.error), None):
-        state = _STATE_OF_NVML_ERROR.get(error, DriverState.FAILED)
-    elif not any(line.finished for line in lines):
-        state, detail = DriverState.HUNG if child.code is None else DriverState.CRASHED, child.stderr.strip()
+    if any(not card.is_unread for card in cards):
+        state = DriverState.WORKING
+    elif error := next((line.error for line in lines if line.error), None):
+        state, cards = _STATE_OF_NVML_ERROR.get(error, DriverState.FAILED), ()
+    elif stall:
+        state, cards = DriverState.HUNG if stall.code is None else DriverState.CRASHED, ()
     else:
-        state = DriverState.FAILED if detail and not cards else DriverState.WORKING
+        state = DriverState.FAILED if detail else DriverState.WORKING
 
     version = next((line.version for line in lines if line.version), None)
     version = version or (None if WINDOWS else _kernel_module_version(root))
-    if state is not DriverState.WORKING and WINDOWS:
-        cards = cards or tuple(windows.nvidia_cards())
-    elif state is not DriverState.WORKING:
-        read = {card.bus_id for card in cards}
-        cards += tuple(card for card in nvidia_cards(root) if card.bus_id not in read)
+    if state is not DriverState.WORKING:
+        cards = tuple(windows.nvidia_cards() if WINDOWS else nvidia_cards(root))
     return Driver(state, version, cards, detail)
+
+
+def _read_lines(monitor: Monitor) -> tuple[list[_Line], process.Finished | None]:
+    """And the last child that hung or crashed. A new one goes on after the card where that happened."""
+    lines: list[_Line] = []
+    first, stall, stalls_in_a_row = 0, None, 0
+    while True:
+        command = process.own_module("paddlemate.probes.nvml_child")
+        child = process.run(command, timeout=_TIME_LIMIT, monitor=monitor, stdin=str(first).encode())
+        new = list(_decoded(child.stdout))
+        lines += new
+        if any(line.finished or line.error for line in new):
+            return lines, stall
+        done = [line.done for line in new if line.done is not None]
+        stall, stalls_in_a_row = child, 1 if done else stalls_in_a_row + 1
+        first += len(done) + 1
+        if stalls_in_a_row == _MOST_STALLS_IN_A_ROW or not any(first < line.count for line in new):
+            return lines, stall
+
+
+def _decoded(output: str) -> Iterator[_Line]:
+    for text in output.splitlines():
+        # NVML prints warnings of its own to standard output.
+        with contextlib.suppress(msgspec.DecodeError):
+            yield msgspec.json.decode(text, type=_Line)
+
+
+def _cards(lines: Sequence[_Line]) -> tuple[Card, ...]:
+    """Without those that the driver says are lost or barred, since CUDA does not count them either."""
+    read = {line.card.index: line.card for line in lines if line.card}
+    lost = {line.done for line in lines if line.lost}
+    return tuple(
+        _completed(read[index]) if index in read else Card(name="NVIDIA GPU", index=index, stalled=True)
+        for index in range(max((line.count for line in lines), default=0))
+        if index not in lost
+    )
 
 
 def _completed(card: Card) -> Card:

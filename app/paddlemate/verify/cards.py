@@ -9,6 +9,7 @@ from paddlemate.system import process
 # A CUDA context with cuBLAS and cuDNN loaded takes most of this.
 _MEMORY_NEEDED_MIB = 1024
 _BUSY_PERCENT = 50
+_CUDA_START_SECONDS = 90  # It wakes every card of a server.
 
 
 def allowed_cards(host: Host, monitor: Monitor) -> list[Card]:
@@ -23,12 +24,14 @@ def allowed_cards(host: Host, monitor: Monitor) -> list[Card]:
             if name != "CUDA_VISIBLE_DEVICES"
         }
         command = process.own_module("paddlemate.verify.cuda_order")
-        order = process.run(command, timeout=15, monitor=monitor, env=env).stdout.split()
+        order = process.run(command, timeout=_CUDA_START_SECONDS, monitor=monitor, env=env).stdout.split()
         cards.sort(key=lambda card: order.index(card.bus_id) if card.bus_id in order else len(order))
     return visible_cards(cards, host.cuda_visible_devices)
 
 
 def why_busy(card: Card) -> Message | None:
+    if card.is_unread:
+        return say("busy.unread")
     if card.compute_mode == "prohibited" or (card.compute_mode == "exclusive" and card.processes):
         return say("busy.reserved")
     # In a container, other users' processes are hidden, but the memory that they hold is not.
