@@ -23,6 +23,11 @@ def test_a_beginner_clicks_through_to_a_verified_paddle(qtbot, home, tmp_path, m
     assert python(prefix, "import paddle; print(paddle.__version__)") == "3.2.2"
     wizard.press("example")
     assert "y = 2.00x + 1.00" in wizard.text
+    example = home / "paddlemate-examples/example_paddle.py"
+    assert (str(example) in wizard.text, "import paddle" in example.read_text()) == (True, True)
+    example.write_text("# my own work")
+    wizard.press("example")
+    assert ("example_paddle_2.py" in wizard.text, example.read_text()) == (True, "# my own work")
 
     # A terminal that types one command into the shell that it is given.
     terminal = tmp_path / "gnome-terminal"
@@ -37,6 +42,8 @@ def test_a_beginner_clicks_through_to_a_verified_paddle(qtbot, home, tmp_path, m
 
     wizard.press("language")
     assert "PaddlePaddle 3.2.2 已在 CPU 上验证通过" in wizard.text
+    wizard.press("example")
+    assert len(list(example.parent.iterdir())) == 2
     assert [wizard.press(name) for name in ("history", "undo", "consent")] == [
         "history-list",
         "undo-review",

@@ -1,5 +1,6 @@
 """Starting to use an environment. None of it needs conda."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.shell import Shell
 from paddlemate.model.text import Message, say
 from paddlemate.probes.windows.search import needs_activation
-from paddlemate.system import WINDOWS, folders, layout, process
+from paddlemate.system import WINDOWS, files, folders, layout, process
 from paddlemate.system.windows import machine
 
 _command = Shell("windows" if WINDOWS else "linux").command
@@ -72,12 +73,33 @@ def open_terminal(environment: Environment) -> None:
     raise Failure("no-terminal", say("error.no-terminal"))
 
 
-def example_path(framework: str = "paddle") -> Path:
+def _example_path(framework: str) -> Path:
     return folders.resources() / f"target/example_{framework}.py"
 
 
+def examples_folder() -> Path:
+    """The user's own: a reinstall replaces the program's folder, and an undo may delete the environment."""
+    return Path.home() / "paddlemate-examples"
+
+
+def save_example(framework: str) -> Path:
+    """A copy for the user to edit. One that they have edited stays, and the new copy gets a number."""
+    original = _example_path(framework)
+    content = original.read_bytes()
+
+    def is_free(path: Path) -> bool:
+        return not files.exists(path) or files.read_text(path) == files.read_text(original)
+
+    names = (original.name if n == 1 else f"{original.stem}_{n}.py" for n in itertools.count(1))
+    copy = next(filter(is_free, (examples_folder() / name for name in names)))
+    if not files.exists(copy):
+        copy.parent.mkdir(exist_ok=True)
+        files.write_durably(copy, content)
+    return copy
+
+
 def run_example(environment: Environment, monitor: Monitor, framework: str = "paddle") -> str:
-    command = [environment.executable, "-B", str(example_path(framework))]
+    command = [environment.executable, "-B", str(_example_path(framework))]
     env = process.user_environment()
     finished = process.run(
         command, timeout=300, monitor=monitor, env=env | layout.activated(environment.path, env)

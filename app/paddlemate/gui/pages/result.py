@@ -9,9 +9,11 @@ from paddlemate.gui.page import Action, Page, Slot
 from paddlemate.gui.window import Window
 from paddlemate.i18n import summaries
 from paddlemate.model.environment import EnvironmentFacts
-from paddlemate.model.errors import Failure
+from paddlemate.model.errors import Failure, as_failure
+from paddlemate.model.events import Monitor
 from paddlemate.model.findings import has_error
 from paddlemate.model.snapshot import Diagnosis
+from paddlemate.model.text import Message, say
 from paddlemate.workflows import use
 
 
@@ -58,6 +60,7 @@ class ResultPage(Page):
     def _usage(self, facts: EnvironmentFacts) -> QWidget:
         t = self._t
         self._outcome = Slot()
+        self._outcome.put(widgets.label(t("gui.result.will-save", path=str(use.examples_folder())), "muted"))
         self._example = widgets.button(t("gui.result.example"), "example", self._run_example)
         buttons = widgets.beside(
             widgets.button(t("gui.result.terminal"), "terminal", self._open_terminal), self._example
@@ -80,16 +83,20 @@ class ResultPage(Page):
         self.setFocus()  # Else the focus would jump from the disabled button into the next field.
         self._example.setEnabled(False)
         self._outcome.put(widgets.label(self._t("gui.result.running"), "muted"))
-        self._window.background(
-            self, lambda m: use.run_example(self._environment, m, self._framework), self._ran, self._failed
-        )
+        self._window.background(self, self._run_and_save, self._ran, self._failed)
 
-    def _ran(self, printed: str) -> None:
+    def _run_and_save(self, monitor: Monitor) -> tuple[str, Message]:
+        printed = use.run_example(self._environment, monitor, self._framework)
+        try:
+            return printed, say("gui.result.ran", path=str(use.save_example(self._framework)))
+        except OSError as error:
+            return printed, say("gui.result.not-saved", reason=as_failure(error).message)
+
+    def _ran(self, result: tuple[str, Message]) -> None:
         self._example.setEnabled(True)
-        about = widgets.label(self._t("gui.result.ran", path=str(use.example_path(self._framework))), "muted")
-        self._outcome.put(
-            widgets.column(widgets.output(printed.rstrip(), 104, meaning=self._t("gui.output")), about)
-        )
+        printed, about = result
+        output = widgets.output(printed.rstrip(), 104, meaning=self._t("gui.output"))
+        self._outcome.put(widgets.column(output, widgets.label(self._t.render(about), "muted")))
 
     def _failed(self, failure: Failure) -> None:
         self._example.setEnabled(True)
