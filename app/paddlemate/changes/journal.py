@@ -37,6 +37,11 @@ class _Actions(msgspec.Struct):
     actions: tuple[Action, ...]
 
 
+class Unreadable(msgspec.Struct, frozen=True):
+    id: str
+    failure: Failure
+
+
 def _root() -> Path:
     return folders.state() / "journal"
 
@@ -59,6 +64,11 @@ def folder_of(change: Change) -> Path:
     return _root() / change.id
 
 
+def work_folder(change: Change) -> Path:
+    """Inside the environment: staging and backups."""
+    return Path(change.prefix, folders.PRIVATE_FOLDER, change.id)
+
+
 def save(change: Change) -> None:
     _write(folder_of(change) / "change.json", change)
 
@@ -72,19 +82,19 @@ def note_unhelpful(change: Change, fingerprints: Sequence[str]) -> None:
     save(replace(stored, unhelpful=(*stored.unhelpful, *fingerprints)))
 
 
-def changes(prefix: Path | None = None) -> tuple[list[Change], list[Failure]]:
+def changes(prefix: Path | None = None) -> tuple[list[Change], list[Unreadable]]:
     """Newest first, and the entries that could not be read."""
     found, unreadable = [], []
     for name in reversed(_ids()):
         path = _root() / name / "change.json"
         try:
-            if path.exists():
+            if path.exists() or path.with_name("actions.json").exists():
                 change = _read(path, Change)
                 if change.id != name or "\0" in change.prefix or not os.path.isabs(change.prefix):
                     raise _damaged(path, ValueError(f"{change.id} {change.prefix}"))
                 found.append(change)
         except Failure as failure:
-            unreadable.append(failure)
+            unreadable.append(Unreadable(name, failure))
     if prefix is not None:
         wanted = os.path.realpath(prefix)
         same = {path for path in {change.prefix for change in found} if os.path.realpath(path) == wanted}
@@ -93,8 +103,34 @@ def changes(prefix: Path | None = None) -> tuple[list[Change], list[Failure]]:
 
 
 def newest(prefix: Path) -> Change | None:
-    """Of those that have not been taken back."""
+    """Of those that have not been undone."""
     return next((change for change in changes(prefix)[0] if change.in_effect and change.undoable), None)
+
+
+def hiding_entry(prefix: Path, newer_than: str, unreadable: Sequence[Unreadable]) -> Unreadable | None:
+    """An entry that cannot be read, and may be this environment's newest change."""
+    return next((each for each in unreadable if each.id > newer_than and _may_concern(each.id, prefix)), None)
+
+
+def next_to_undo(prefix: Path) -> Change | None:
+    """Raises if that is unknown: undoing an older change first could delete the newer one's backups."""
+    change = newest(prefix)
+    if entry := hiding_entry(prefix, change.id if change else "", changes()[1]):
+        folder = str(_root() / entry.id)
+        message = say("error.newest-unreadable", cause=entry.failure.message, path=str(prefix), folder=folder)
+        raise Failure("journal-unreadable", message, entry.failure.details)
+    return change
+
+
+def _may_concern(change_id: str, prefix: Path) -> bool:
+    """True unless the change's actions name another environment."""
+    if files.exists(prefix / folders.PRIVATE_FOLDER / change_id):
+        return True
+    with contextlib.suppress(Failure, ValueError):
+        for action in _read(_root() / change_id / "actions.json", _Actions).actions:
+            if isinstance(action, CreateEnvironment | Swap):
+                return os.path.realpath(action.root) == os.path.realpath(prefix)
+    return True
 
 
 def actions_of(change: Change) -> tuple[Action, ...]:

@@ -19,7 +19,9 @@ class SetAsideOutside(Struct, frozen=True, tag="set-aside-outside"):
     def apply(self) -> None:
         move(self.path, self.backup)
 
-    def check_undo(self) -> None:
+    def check_undo(self, finished: bool) -> None:
+        if finished and not (files.exists(self.backup) or files.exists(self.path)):
+            raise Failure("undo-blocked", say("error.backup-gone", path=os.path.dirname(self.backup)))
         if files.exists(self.backup) and files.exists(self.path):
             raise Failure("undo-blocked", say("error.changed-since", files=[self.path]))
 

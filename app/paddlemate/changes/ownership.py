@@ -19,7 +19,7 @@ def files_to_remove(
     """Keeps a file that a remaining package also owns."""
     doomed: set[str] = set()
     for distribution in leaving:
-        owned = set(_recorded(distribution))
+        owned = set(recorded_paths(distribution))
         for folder in {os.path.dirname(path) for path in owned}:
             if not (Path(folder).is_relative_to(prefix) and files.is_inside(folder, prefix)):
                 raise Failure("unsafe-path", say("error.outside-environment", path=folder))
@@ -33,7 +33,7 @@ def files_to_remove(
     if doomed:
         for distribution in installed:
             if distribution not in leaving:
-                doomed.difference_update(_recorded(distribution))
+                doomed.difference_update(recorded_paths(distribution))
     return doomed
 
 
@@ -47,7 +47,7 @@ def _is_cuda_addition(path: str) -> bool:
     return is_ours and bool(layout.CUDA_LIBRARY_NAME.fullmatch(os.path.basename(path)))
 
 
-def _recorded(distribution: Distribution) -> Iterator[str]:
+def recorded_paths(distribution: Distribution) -> Iterator[str]:
     site = os.path.dirname(distribution.metadata_path)
     for row in layout.record_rows(distribution.metadata_path):
         if row and row[0]:

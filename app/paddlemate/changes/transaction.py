@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from paddlemate.changes import in_use, journal
 from paddlemate.changes.conda_listing import plan_listing
 from paddlemate.changes.creation import CreateEnvironment, plan_creation
+from paddlemate.changes.journal import work_folder
 from paddlemate.changes.kernel_spec import plan_kernel_spec
 from paddlemate.changes.outside_file import plan_set_aside
 from paddlemate.changes.stamps import stamps_below
 from paddlemate.changes.swap import plan_swap
-from paddlemate.changes.undo import undo, undo_actions, work_folder
+from paddlemate.changes.undo import undo, undo_actions
 from paddlemate.model.errors import Failure, Interrupted, as_failure
 from paddlemate.model.history import Change, ChangeState
 from paddlemate.model.text import Message, say
@@ -73,8 +74,6 @@ class Transaction:
         journal.save_actions(self.change, self._actions)
         self.change = replace(self.change, state=ChangeState.DONE)
         journal.save(self.change)
-        files.remove_if_empty(work_folder(self.change))
-        files.remove_if_empty(work_folder(self.change).parent)
 
     def _perform(self, action: journal.Action) -> None:
         self._actions.append(action)
@@ -109,6 +108,7 @@ def transaction(
             state=ChangeState.STARTED,
             summary=summary,
             steps=tuple(steps),
+            keeps_work_folder=True,
         )
     )
     journal.hold_room()

@@ -1,4 +1,4 @@
-"""Takes a change back, finished or not, with no network, uv or working Python."""
+"""Undoes a change, finished or not, with no network, uv or working Python."""
 
 import contextlib
 import os
@@ -8,17 +8,15 @@ from msgspec.structs import replace
 
 from paddlemate.changes import bytecode, in_use, journal
 from paddlemate.changes.creation import CreateEnvironment
+from paddlemate.changes.journal import work_folder
 from paddlemate.changes.kernel_spec import WriteKernelSpec
 from paddlemate.changes.outside_file import SetAsideOutside
+from paddlemate.changes.presence import require_present
 from paddlemate.changes.swap import Swap
 from paddlemate.model.errors import Failure
 from paddlemate.model.history import Change, ChangeState
 from paddlemate.model.text import say
-from paddlemate.system import files, folders
-
-
-def work_folder(change: Change) -> Path:
-    return Path(change.prefix, folders.PRIVATE_FOLDER, change.id)
+from paddlemate.system import files
 
 
 def backup_size(change: Change) -> int:
@@ -43,17 +41,30 @@ def left_traces(change: Change) -> bool:
 
 
 def check_undo(change: Change) -> None:
-    """Raises, with nothing touched, if undoing would overwrite what has changed since."""
+    """Raises, with nothing touched, if the environment is away or undoing would lose what came since."""
+    actions, finished = journal.actions_of(change), change.state is ChangeState.DONE
+    require_present(change, actions)
     swapped_later: set[str] = set()
-    for action in reversed(journal.actions_of(change)):
-        if isinstance(action, SetAsideOutside | WriteKernelSpec):
+    for action in reversed(actions):
+        if isinstance(action, SetAsideOutside):
+            action.check_undo(finished)
+        elif isinstance(action, WriteKernelSpec):
             action.check_undo()
-        elif isinstance(action, Swap) and os.path.isdir(change.prefix):
+        elif isinstance(action, CreateEnvironment) and finished:
+            _require_no_later_backups(change)
+        elif isinstance(action, Swap):
             for folder in {os.path.dirname(path) for path in action.paths}:
                 if not files.is_inside(os.path.join(change.prefix, folder), change.prefix):
                     raise Failure("unsafe-path", say("error.outside-environment", path=folder))
-            action.check_undo(change.state is ChangeState.DONE, swapped_later)
+            action.check_undo(finished, swapped_later)
             swapped_later.update(action.set_aside, action.placed)
+
+
+def _require_no_later_backups(creation: Change) -> None:
+    """Those of a change that this journal has lost, or that another user made."""
+    for folder in files.children(work_folder(creation).parent):
+        if any(next(files.files_below(backup), None) for backup in folder.glob("old*")):
+            raise Failure("undo-blocked", say("error.later-backup", path=creation.prefix, folder=str(folder)))
 
 
 def require_unused(change: Change) -> None:
@@ -86,10 +97,8 @@ def undo_actions(change: Change, keep: int) -> None:
     actions = list(journal.actions_of(change))
     while len(actions) > keep:
         action = actions.pop()
-        if not isinstance(action, Swap):
-            action.undo()
-        elif os.path.isdir(change.prefix):
-            action.undo()
+        action.undo()
+        if isinstance(action, Swap):
             bytecode.remove_made_since(Path(change.prefix), change.file_time_ns)
             files.remove_tree(Path(action.root, action.backup))
         if actions:

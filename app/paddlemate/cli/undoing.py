@@ -48,7 +48,7 @@ def history(options: Namespace, console: Console) -> int:
 
 def undo(options: Namespace, console: Console) -> int:
     console.fields |= {"plan": [], "changed": False}
-    plan = journal.plan_undo(options.env)
+    plan = journal.plan_undo(options.env, console.monitor)
     if not plan.steps:
         console.line(say("cli.nothing-to-undo", path=plan.prefix))
         elsewhere = next((entry for entry in journal.history().entries if entry.can_undo), None)
@@ -56,7 +56,7 @@ def undo(options: Namespace, console: Console) -> int:
             console.line(say("cli.undo-elsewhere", command=use.undo_command(elsewhere.change.prefix)))
         return 0
     with console.always_shown():
-        reports.steps(plan.steps, console)
+        reports.steps(plan.steps_and_warnings, console)
     if not console.may_go_ahead(options):
         return 0
     journal.apply_undo(plan, console.monitor)

@@ -34,7 +34,12 @@ class HistoryFlow:
                     lambda: undo_page(window.t, plan, self.list_changes, lambda: self._undo(plan))
                 )
 
-        window.work(window.t("gui.history.title"), lambda _: history.plan_undo(prefix), planned, self._failed)
+        window.work(
+            window.t("gui.history.title"),
+            lambda monitor: history.plan_undo(prefix, monitor),
+            planned,
+            self._failed,
+        )
 
     def _undo(self, plan: history.UndoPlan) -> None:
         self._window.work(

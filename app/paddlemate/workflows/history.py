@@ -1,6 +1,7 @@
 """`history` and `undo`."""
 
 import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,9 +12,13 @@ from paddlemate.model.errors import BadInput, Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.history import Change
 from paddlemate.model.plan import Step
-from paddlemate.model.text import Message, first_few, say
-from paddlemate.system import folders
+from paddlemate.model.text import Message, say
+from paddlemate.system import files, folders
 from paddlemate.workflows import survey
+from paddlemate.workflows.undo_effects import broken_by_undo, left_by_deletion
+
+# Steps whose undo has words of its own, under `undo-step`.
+_WORDED_STEPS = ("install", "install-others", "replace", "reinstall", "remove", "set-aside", "edited-files")
 
 
 class Entry(Struct, frozen=True):
@@ -31,6 +36,11 @@ class UndoPlan(Struct, frozen=True):
     prefix: str
     change: Change | None = None
     steps: tuple[Step, ...] = ()
+    warnings: tuple[Message, ...] = ()  # what will stop working, and what is left behind
+
+    @property
+    def steps_and_warnings(self) -> tuple[Step, ...]:
+        return (*self.steps, *(Step(warning, undoable=False) for warning in self.warnings))
 
 
 def history(reference: str | None = None) -> History:
@@ -38,35 +48,50 @@ def history(reference: str | None = None) -> History:
     changes, unreadable = journal.changes(None if reference is None else _prefix(reference))
     entries, seen = [], set()
     for change in changes:
-        entries.append(
-            Entry(
-                change,
-                change.undoable and change.in_effect and change.prefix not in seen,
-                undo.backup_size(change),
-            )
+        can_undo = (
+            change.undoable
+            and change.in_effect
+            and change.prefix not in seen
+            and not journal.hiding_entry(Path(change.prefix), change.id, unreadable)
         )
+        entries.append(Entry(change, can_undo, undo.backup_size(change)))
         if change.in_effect:
             seen.add(change.prefix)
-    return History(tuple(entries), tuple(failure.message for failure in unreadable))
+    return History(tuple(entries), tuple(entry.failure.message for entry in unreadable))
 
 
-def plan_undo(reference: str | None) -> UndoPlan:
+def plan_undo(reference: str | None, monitor: Monitor | None = None) -> UndoPlan:
     prefix = _prefix(reference)
-    change = journal.newest(prefix)
+    change = journal.next_to_undo(prefix)
     if change is None:
         return UndoPlan(str(prefix))
     with environment_lock(prefix):
         undo.check_undo(change)
         undo.require_unused(change)
-    key = "step.undo-unfinished" if change.unfinished else "step.undo"
-    steps = [Step(say(key, change=change.summary, path=change.prefix), undoable=False)]
     if creation := undo.creation_of(change):
-        steps.append(Step(say("step.delete-environment", path=change.prefix), undoable=False))
-        if kept := creation.foreign_files():
-            steps.append(Step(say("step.keep-files", files=first_few(kept))))
+        warnings = tuple(left_by_deletion(creation))
     else:
-        steps += (Step(say("step.take-back", step=step), undoable=False) for step in change.steps)
-    return UndoPlan(str(prefix), change, tuple(steps))
+        warnings = tuple(broken_by_undo(change, monitor or Monitor()))
+    steps = tuple(Step(summary, undoable=False) for summary in _summaries(change, creation is not None))
+    return UndoPlan(str(prefix), change, steps, warnings)
+
+
+def _summaries(change: Change, is_creation: bool) -> Iterator[Message]:
+    yield say(
+        "step.undo-unfinished" if change.unfinished else "step.undo",
+        change=change.summary,
+        path=change.prefix,
+    )
+    if is_creation:
+        yield say("step.delete-environment", path=change.prefix)
+        return
+    for step in change.steps:
+        name = step.key.removeprefix("step.")
+        yield (
+            Message(f"undo-step.{name}", step.values)
+            if name in _WORDED_STEPS
+            else say("undo-step.other", step=step)
+        )
 
 
 def apply_undo(plan: UndoPlan, monitor: Monitor) -> None:
@@ -74,7 +99,7 @@ def apply_undo(plan: UndoPlan, monitor: Monitor) -> None:
     if plan.change is None:
         return
     with environment_lock(Path(plan.prefix)):
-        if journal.newest(Path(plan.prefix)) != plan.change:
+        if journal.next_to_undo(Path(plan.prefix)) != plan.change:
             raise Failure("environment-changed", say("error.changed-meanwhile", path=plan.prefix))
         monitor.begin(say("activity.undo"))
         undo.require_unused(plan.change)
@@ -99,6 +124,8 @@ def _prefix(reference: str | None) -> Path:
     try:
         return Path(survey.environment(reference).path)
     except BadInput:
-        if reference and journal.changes(path := folders.absolute(reference))[0]:
-            return path
+        if reference:
+            path = folders.absolute(reference)
+            if journal.changes(path)[0] or files.exists(path / folders.PRIVATE_FOLDER):
+                return path
         raise

@@ -31,6 +31,10 @@ def history_page(
 
 def undo_page(t: Translator, plan: UndoPlan, back: Action, consent: Action) -> Page:
     page = Page("undo-review", t("gui.undo.title"), t("gui.undo.subtitle"))
+    if plan.warnings:
+        page.add(
+            widgets.card(*(widgets.marked("warning", widgets.label(t.render(w))) for w in plan.warnings))
+        )
     page.add(steps_card(t, plan.steps))
     page.add_back(t("gui.back"), back)
     page.add_button(t("gui.undo.button"), "consent", consent, primary=True)
