@@ -16,6 +16,8 @@ def recommend(tmp_path, content):
         CLEAN,
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-le"),
+        CLEAN.replace("GeForce", "英伟达 GeForce").encode("gbk"),
         CLEAN.replace('"3.10"', "3.10").replace('"536.23"', "536.23"),
         CLEAN.replace('"windows"', '"Windows", "arch": "AMD64"'),
         CLEAN.replace("536.23", "31.0.15.3623"),
@@ -40,7 +42,11 @@ def test_a_machine_is_read_however_it_was_typed(tmp_path, content):
         ('{"os": "macos", "python": "3.10"}', '"os" is "macos"'),
         ('{"os": "linux", "python": NaN}', '"python" is "NaN"'),
         ("[" * 100_000, "100 levels"),
-        (b"\x89PNG\r\n\x1a\n\xff", "UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\x81", "UTF-8"),
+        (
+            '{"os": "linux", "python": "3.10", "gpus": [' + '"T4",' * 256 + '"T4"]}',
+            "257 cards, and the limit is 256",
+        ),
     ],
     ids=lambda value: repr(value)[:30],
 )

@@ -28,6 +28,31 @@ def test_the_answer_is_the_same_however_the_log_was_saved(way, tmp_path):
         assert answer(tmp_path / "log", WAYS[way](log)) == answer(tmp_path / "log", log.encode()) != []
 
 
+_CHINESE = "ImportError: DLL load failed while importing libpaddle: 找不到指定的模块。"
+_COLOURED = "\x1b[32m训练中\x1b[0m loss 0.3\n" * 60_000
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{_CHINESE}\n训".encode("utf-16")[:-1],
+        f"{_CHINESE}\n".encode("utf-16-le"),
+        f"{_CHINESE}\n".encode("utf-32"),
+        f"{_COLOURED}{_CHINESE}".encode("gbk"),
+        f"{_COLOURED}{_CHINESE}".encode("utf-16"),
+        f"{TRAINING}{_CHINESE}".encode("gbk"),
+        "第一轮\n".encode() + _CHINESE.encode("gbk"),
+        f"{_CHINESE}\n训".encode("gbk")[:-1],
+        b"a stray \xff byte\n" + _CHINESE.encode(),
+        _CHINESE.encode() + b"\n" + bytes(4096),
+    ],
+    ids=range(10),
+)
+def test_a_chinese_error_is_quoted_as_it_was_written(content, tmp_path):
+    (tmp_path / "log").write_bytes(content)
+    assert explain(Log(str(tmp_path / "log")), Monitor()).key_line == _CHINESE
+
+
 @pytest.mark.parametrize("newline", ["\n", " "])
 @pytest.mark.parametrize("before_the_border", [1, 20, 45, 70])
 def test_an_error_on_the_border_of_two_pieces_is_found(before_the_border, newline, tmp_path):

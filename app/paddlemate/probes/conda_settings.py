@@ -1,12 +1,14 @@
 """The user's conda configuration."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from paddlemate.i18n import Translator
 from paddlemate.model.errors import BadInput
 from paddlemate.model.sources import CHANNEL, Sources
 from paddlemate.model.text import say
@@ -15,12 +17,21 @@ from paddlemate.system.urls import is_url
 
 T = TypeVar("T")
 _LARGEST_FILE = 64 * documents.KIB
+_ADDRESS = re.compile(r"\w+://[^\s,]+")
+_ABOUT_THE_NETWORK = re.compile(r"://|proxy_servers|ssl_verify")
+# Editors and web pages leave tabs and wide blanks, which YAML does not take for blanks.
+_BLANK = re.compile(r"[^\S\n]")
 
 
 def conda_settings(variables: Mapping[str, str], prefixes: Iterable[Path]) -> dict[str, dict[str, Any]]:
-    """By file, the weakest first. Every value is text. A file that cannot be read is passed over."""
-    parsed = {str(source): _parsed(source) for source in _files_weakest_first(variables, prefixes)}
-    return {source: settings for source, settings in parsed.items() if settings}
+    """By file, the weakest first. Every value is text. Of a file that cannot be read, only `unreadable`."""
+    by_file = {}
+    for source in _files_weakest_first(variables, prefixes):
+        try:
+            by_file[str(source)] = _parsed(source)
+        except documents.Malformed as error:
+            by_file[str(source)] = {"unreadable": Translator("en").render(error.problem)}
+    return {source: settings for source, settings in by_file.items() if settings}
 
 
 def _files_weakest_first(variables: Mapping[str, str], prefixes: Iterable[Path]) -> list[Path]:
@@ -33,27 +44,43 @@ def _files_weakest_first(variables: Mapping[str, str], prefixes: Iterable[Path])
         for place in (*map(Path, shared), *prefixes, config_home / "conda", home / ".conda", home, *active)
         for source in (
             *(place / n for n in (".condarc", "condarc", ".mambarc")),
-            *files.children(place / "condarc.d"),
+            *(file for file in files.children(place / "condarc.d") if _is_yaml(file)),
         )
     ]
     sources += [Path(variables[name]) for name in ("CONDARC", "MAMBARC") if variables.get(name)]
     return list(dict.fromkeys(sources))
 
 
+def _is_yaml(file: Path) -> bool:
+    return file.suffix in (".yml", ".yaml") and not file.name.startswith("._")
+
+
 def _parsed(source: Path) -> dict[str, Any]:
-    if not 0 < files.size_of(source) <= _LARGEST_FILE:
+    """A mistake in the file matters only if a mirror, a proxy or a certificate would be lost with it."""
+    text = documents.read_text(source, _LARGEST_FILE)
+    try:
+        return _settings_in(text) if text else {}
+    except documents.Malformed:
+        if any(_ABOUT_THE_NETWORK.search(line.partition("#")[0]) for line in text.splitlines()):
+            raise
         return {}
+
+
+def _settings_in(text: str) -> dict[str, Any]:
     import yaml
 
+    # A comment in another machine's code page may hold anything.
+    text = yaml.reader.Reader.NON_PRINTABLE.sub(" ", _BLANK.sub(" ", text.expandtabs()))
     try:
-        settings = yaml.load(files.read_text(source), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError):
-        return {}
-    return (
-        {name: value for name, value in settings.items() if _is_flat(value)}
-        if isinstance(settings, dict)
-        else {}
-    )
+        settings = yaml.load(text, yaml.BaseLoader)
+    except RecursionError:
+        raise documents.Malformed("document.too-deep", limit=documents.DEEPEST) from None
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
+        raise documents.Malformed("condarc.syntax", line=mark.line + 1 if mark else 1) from None
+    if not isinstance(settings, dict):
+        raise documents.Malformed("condarc.no-settings")
+    return {name.lower(): value for name, value in settings.items() if _is_flat(value)}
 
 
 def _is_flat(value: object) -> bool:
@@ -67,11 +94,11 @@ def with_conda_settings(sources: Sources, variables: Mapping[str, str], prefixes
     merged: dict[str, Any] = {}
     for source in _files_weakest_first(variables, prefixes):
         try:
-            documents.require_size(files.size_of(source), _LARGEST_FILE)
+            settings = _parsed(source)
         except documents.Malformed as error:
             message = say("error.conda-configuration", path=str(source), problem=error.problem)
             raise BadInput("bad-configuration", message) from None
-        for name, value in _parsed(source).items():
+        for name, value in settings.items():
             earlier = merged.get(name)
             merged[name] = (
                 value
@@ -82,13 +109,14 @@ def with_conda_settings(sources: Sources, variables: Mapping[str, str], prefixes
     def setting(name: str, kind: type[T]) -> T:
         return value if isinstance(value := merged.get(name), kind) else kind()
 
-    channels = [*variables.get("CONDA_CHANNELS", "").split(","), *setting("channels", list)]
+    # A list that is indented unevenly, or lacks the blank after a dash, is to YAML one long text.
+    channels = [variables.get("CONDA_CHANNELS", ""), setting("channels", str), *setting("channels", list)]
     parent = (
         setting("custom_channels", dict).get(CHANNEL)
         or variables.get("CONDA_CHANNEL_ALIAS")
         or setting("channel_alias", str)
     )
-    addresses = [url.strip().rstrip("/") for url in channels if "://" in url]
+    addresses = [url.rstrip("/") for url in _ADDRESS.findall(" ".join(channels))]
     addresses += [f"{parent.rstrip('/')}/{CHANNEL}"] if "://" in parent else []
     proxies, bundle = setting("proxy_servers", dict), str(folders.absolute(setting("ssl_verify", str)))
     return replace(

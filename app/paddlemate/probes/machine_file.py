@@ -10,7 +10,7 @@ from paddlemate.model.errors import BadInput
 from paddlemate.model.machine import DescribedMachine, Gpu, Machine, canonical_arch
 from paddlemate.model.text import say
 from paddlemate.model.versions import dotted, major_minor
-from paddlemate.system import documents, folders
+from paddlemate.system import documents, encoding, folders
 from paddlemate.system.documents import Malformed
 
 _LARGEST_FILE = 8 * documents.MIB
@@ -34,9 +34,10 @@ def _load(path: Path) -> object:
     except OSError as error:
         raise Malformed("machine-file.unreadable", reason=error.strerror or "") from None
     documents.require_size(len(content), _LARGEST_FILE)
+    text = encoding.decode(content, encoding.COMMON_CODE_PAGES)
     # Numbers stay as typed: as floats, 3.10 and 3.1 would be one.
     return documents.parse_json(
-        content, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_fields
+        text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_fields
     )
 
 
@@ -61,8 +62,10 @@ def _describe(document: object) -> DescribedMachine:
         if name not in fields:
             raise Malformed("machine-file.missing", field=name)
     cards = fields.get("gpus", [])
-    if not isinstance(cards, list) or len(cards) > _MOST_CARDS:
+    if not isinstance(cards, list):
         raise _wrong("gpus", cards, '[{"name": "GeForce RTX 3060"}]')
+    if len(cards) > _MOST_CARDS:
+        raise Malformed("machine-file.too-many-cards", count=len(cards), limit=_MOST_CARDS)
     machine = Machine(
         os=_os(fields["os"]),
         arch=_arch(fields.get("arch", "x86_64")),

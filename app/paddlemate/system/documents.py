@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from paddlemate.model.text import Message, say
-from paddlemate.system import files
+from paddlemate.system import encoding, files
 
 KIB, MIB = 2**10, 2**20
 DEEPEST = 100
@@ -56,7 +56,9 @@ def parse_json(content: str | bytes, **hooks: Any) -> Any:
 
 
 def read_json(path: Path, largest: int) -> Any:
-    return parse_json(read_text(path, largest))
+    """For what we stored. That is never in a code page, so bytes that would fit one are damage."""
+    require_size(files.size_of(path), largest)
+    return parse_json(encoding.decode(files.read_bytes(path), code_pages=()))
 
 
 def with_cause(message: Message, error: BaseException) -> Message:

@@ -1,6 +1,5 @@
 """Small file operations that do not fail halfway, or on a file that cannot be read."""
 
-import codecs
 import contextlib
 import os
 import re
@@ -10,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from paddlemate.system import WINDOWS
+from paddlemate.system import WINDOWS, encoding
 from paddlemate.system.windows import machine
 
 _LARGEST_TEXT = 64 * 2**20
@@ -31,20 +30,6 @@ def long(path: str | Path) -> str:
 def plain(path: str) -> str:
     """The reverse of `long`."""
     return path.replace(f"{_UNLIMITED}UNC", "\\", 1).removeprefix(_UNLIMITED) if WINDOWS else path
-
-
-def decode(content: bytes, errors: str) -> str:
-    """On Windows line by line, since Python writes UTF-8 where native code writes the ANSI code page."""
-    if not WINDOWS:
-        return content.decode("utf-8", errors)
-
-    def decoded(line: bytes) -> str:
-        try:
-            return line.decode("utf-8")
-        except UnicodeDecodeError:
-            return line.decode("mbcs", "replace")
-
-    return "\n".join(decoded(line.removesuffix(b"\r")) for line in content.split(b"\n"))
 
 
 def patiently(operation: Callable[..., object], *paths: str | Path) -> None:
@@ -91,20 +76,26 @@ def may_write(folder: Path, *, files_too: bool = True) -> bool:
     return os.access(folder, os.W_OK | os.X_OK) and bool(folder.stat().st_mode & 0o222)
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     """Empty where the file is absent or unreadable, or is a pipe or a device, which may never end."""
     try:
         if not stat.S_ISREG((status := os.stat(long(path))).st_mode):
-            return ""
+            return b""
         with open(long(path), "rb") as file:
             # A buffer of the limit's size takes Windows 50 ms to make. Files in /proc have no size.
-            content = file.read(min(status.st_size or 2**20, _LARGEST_TEXT))
-        # Notepad, PowerShell and Microsoft's installers all write UTF-16.
-        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return content.decode("utf-16", "replace")
-        return decode(content, "surrogateescape").removeprefix("\ufeff")
+            return file.read(min(status.st_size or 2**20, _LARGEST_TEXT))
     except (OSError, ValueError):
-        return ""
+        return b""
+
+
+def read_text(path: Path) -> str:
+    """What `read_bytes` gives, with LF for every line end."""
+    text = encoding.decode(read_bytes(path), encoding.LOCAL_CODE_PAGES)
+    return with_plain_line_ends(text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def size_of(path: str | Path) -> int:

@@ -12,24 +12,18 @@ from typing import IO
 
 from paddlemate.model.errors import BadInput
 from paddlemate.model.text import Message, say
-from paddlemate.system import documents, files, folders
+from paddlemate.system import documents, encoding, files, folders
 
 STANDARD_INPUT = "-"
 PIECE = 2**20
+_BLOCK = 2**18  # Decoding holds a block once for each encoding that fits it.
 
 _KIND_OF_FILE = {
     "picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM....\0\0\0\0|RIFF....WEBP|II\*\0|MM\0\*|....ftyp",
     "archive": rb"PK\x03\x04|\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd",
     "binary": rb"%PDF-|\x7fELF|MZ\x90|\xd0\xcf\x11\xe0",
 }
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _NOT_IN_TEXT = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
-_CHINESE_BYTES = re.compile(rb"[\x81-\xfe](?:[\x80-\xfe]|\d[\x81-\xfe]\d)")
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\(B)")
 # Copying drops the escape character, or spells it out.
 _LEFTOVER_COLOURS = re.compile(r"\[\d[\d;]{0,20}m")
@@ -49,7 +43,7 @@ def read_log(path: str) -> Iterator[str]:
             stream: IO[bytes] = stack.enter_context(open(files.long(folders.absolute(path)), "rb"))
         else:
             stream = sys.stdin.buffer if sys.stdin else io.BytesIO()
-        yield from _read(iter(partial(stream.read, PIECE), b""), path)
+        yield from _read(iter(partial(stream.read, _BLOCK), b""), path)
 
 
 def read_pasted(text: str) -> Iterator[str]:
@@ -69,7 +63,7 @@ def _refusing(name: str | Message) -> Iterator[None]:
 def _read(blocks: Iterator[bytes], path: str) -> Iterator[str]:
     head = next(blocks, b"")
     kind = next((kind for kind, mark in _KIND_OF_FILE.items() if re.match(mark, head, re.DOTALL)), None)
-    texts = _decoded(itertools.chain([head], blocks), _wide_encoding(head))
+    texts = _decoded(itertools.chain([head], blocks), encoding.encoding_of_start(head))
     first = "" if kind else next(texts, "")
     sample = first[:8192].replace("\0", "")
     if kind or len(_NOT_IN_TEXT.findall(sample)) > len(sample) / 25:
@@ -77,40 +71,17 @@ def _read(blocks: Iterator[bytes], path: str) -> Iterator[str]:
     return _plain(itertools.chain([first], texts))
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
-        return marked
-    even, odd = head[:8192:2].count(0), head[1:8192:2].count(0)
-    if abs(even - odd) > max(len(head[:8192]) / 20, 1):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _decoded(blocks: Iterable[bytes], wide_encoding: str | None) -> Iterator[str]:
-    if wide_encoding:
-        yield from codecs.iterdecode(blocks, wide_encoding, "replace")
+def _decoded(blocks: Iterable[bytes], at_start: str) -> Iterator[str]:
+    """A log that starts as ASCII may go on in any code page, so there each block is decoded by itself."""
+    if at_start.startswith(("utf_16", "utf_32")):
+        yield from codecs.iterdecode(blocks, at_start, "replace")
         return
     rest = b""
     for block in blocks:
-        cut = block.rfind(b"\n") + 1 or len(block)
-        yield _narrow_text(rest + block[:cut])
+        cut = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1 or len(block)
+        yield encoding.decode_output(rest + block[:cut], encoding.COMMON_CODE_PAGES)
         rest = block[cut:]
-    yield _narrow_text(rest)
-
-
-def _narrow_text(content: bytes) -> str:
-    """Line by line if need be, since Python writes UTF-8 where native code writes the ANSI code page."""
-    try:
-        return content.decode()
-    except UnicodeDecodeError:
-        return "".join(map(_narrow_line, content.splitlines(keepends=True)))
-
-
-def _narrow_line(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("gb18030" if _CHINESE_BYTES.search(line) else "cp1252", "replace")
+    yield encoding.decode_output(rest, encoding.COMMON_CODE_PAGES)
 
 
 def _plain(texts: Iterator[str]) -> Iterator[str]:
@@ -122,7 +93,7 @@ def _plain(texts: Iterator[str]) -> Iterator[str]:
             for spelling in _SPELT_ESCAPES:
                 text = text.replace(f"{spelling}[", "[")
             text = _LEFTOVER_COLOURS.sub("", text)
-        yield text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        yield files.with_plain_line_ends(text)
 
 
 def _whole_lines(texts: Iterable[str]) -> Iterator[str]:

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from paddlemate.model.events import Monitor
 from paddlemate.model.text import Message, say
-from paddlemate.system import WINDOWS, files, frozen
+from paddlemate.system import WINDOWS, encoding, frozen
 from paddlemate.system.windows import children
 
 _CHUNK = 65536
@@ -129,7 +129,8 @@ class _Collector(threading.Thread):
     def text(self) -> str:
         # A grandchild may keep the pipe open for ever.
         self.join(1)
-        return files.decode(b"".join(self._chunks.copy()), "replace")
+        text = encoding.decode_output(b"".join(self._chunks.copy()), encoding.LOCAL_CODE_PAGES)
+        return text.replace(os.linesep, "\n")
 
 
 def _feed(stream: IO[bytes], content: bytes) -> None:
