@@ -117,6 +117,34 @@ def test_a_gpu_kit_holds_the_vendors_wheel(index, plug_in, offline, tmp_path):
     assert "needs driver 525" in paddlemate(*arguments, **offline)["error"]["message"]
 
 
+def test_what_file_managers_leave_in_a_kit_is_ignored(index, offline, tmp_path):
+    index.publish("simple", *wheel("paddlepaddle", "3.2.2", {}))
+    for name in ("numpy", "setuptools", "pip"):
+        index.publish("simple", *wheel(name, "1.0", {}))
+    kit, version = tmp_path / "kit", f"{sys.version_info.major}.{sys.version_info.minor}"
+    making = ["kit", "--device", "cpu", "--python", version, "--no-python", "-o", kit, "--yes"]
+    paddlemate(*making, "--index-url", f"{index.url}/simple", PIP_CONFIG_FILE=os.devnull, PIP_FIND_LINKS="")
+    arguments = ["install", "--kit", kit, "--env", venv(tmp_path / "env"), "--dry-run"]
+    clean, name = paddlemate(*arguments, **offline), next(kit.glob("wheels/paddlepaddle*")).name
+    streams = (":Zone.Identifier", "\uf03aZone.Identifier", "Zone.Identifier", ":com.dropbox.attrs")
+    beside = (
+        f"._{name}",
+        f"__MACOSX/._{name}",
+        ".DS_Store",
+        "Icon\r",
+        "Thumbs.db",
+        "desktop.ini",
+        ".directory",
+    )
+    for litter in (*(name + stream for stream in streams), *beside):
+        (kit / "wheels" / litter).parent.mkdir(exist_ok=True)
+        (kit / "wheels" / litter).write_text("[ZoneTransfer]\r\nZoneId=3\r\n")
+
+    littered = paddlemate(*arguments, **offline)
+
+    assert (littered.code, littered.plan) == (0, clean.plan)
+
+
 def test_a_manifest_of_format_1_is_read(tmp_path):
     shutil.copy(ROOT / "tests/fixtures/kit-1.json", tmp_path / "kit.json")
     message = paddlemate("install", "--kit", tmp_path, "--new", tmp_path / "env")["error"]["message"]

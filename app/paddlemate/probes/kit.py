@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
 
 import msgspec
@@ -14,7 +15,15 @@ from paddlemate.system import documents, files
 
 _LARGEST_MANIFEST = 8 * documents.MIB
 _PARTS = ("wheels", "conda", "models")
-_LITTER = {".ds_store", "thumbs.db", "desktop.ini"}
+# What file managers leave beside the files that they copy. No installer reads these.
+_LITTER = re.compile(
+    r"""
+    (^|/) (\. | (__MACOSX|@eaDir)/ | (desktop\.ini|(eh)?thumbs\w*\.db|Icon[\r\uf00d])$)
+    # An NTFS stream that became a file. WSL writes its colon as U+F03A, and other tools drop or replace it.
+    | [:\uf03a](?!.*\.(whl|conda|zip|gz|bz2)$) | Zone\.Identifier$
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 _whole: set[tuple[object, ...]] = set()  # The wizard asks again at each change of a choice.
 
 
@@ -36,13 +45,10 @@ def require_whole(folder: Path, manifest: Manifest, monitor: Monitor) -> None:
         if files.leads_outside(name) or not files.is_inside(folder / name, folder):
             raise BadInput("unsafe-path", say("error.kit-outside", path=name))
     present = (path for part in _PARTS for path in files.files_below(folder / part))
-    names = {
-        Path(path).relative_to(folder).as_posix()
-        for path in present
-        if not _is_litter(os.path.basename(path))
-    }
-    damaged = [name for name, file in manifest.files.items() if not _is_whole(folder / name, file, monitor)]
-    if damaged := damaged + sorted(names - manifest.files.keys()):
+    names = {Path(path).relative_to(folder).as_posix() for path in present}
+    listed = {name: file for name, file in manifest.files.items() if not _LITTER.search(name)}
+    damaged = [name for name, file in listed.items() if not _is_whole(folder / name, file, monitor)]
+    if damaged := damaged + sorted(name for name in names - listed.keys() if not _LITTER.search(name)):
         raise BadInput("bad-kit", say("error.kit-damaged", path=str(folder), files=first_few(damaged, 3)))
 
 
@@ -53,10 +59,6 @@ def described(path: Path, monitor: Monitor) -> KitFile:
             monitor.check()
             digest.update(chunk)
         return KitFile(file.tell(), digest.hexdigest())
-
-
-def _is_litter(name: str) -> bool:
-    return name.lower() in _LITTER or name.startswith("._")
 
 
 def _is_whole(path: Path, expected: KitFile, monitor: Monitor) -> bool:
