@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from paddlemate.model.bundle import Identity
 from paddlemate.report.redaction import redacted
+from support.cli import paddlemate
+from support.leaks import ADDRESSES, HEALTHY, SECRETS
 from support.logs import ONE_OF_EACH, STORY_1, STORY_2, STORY_3
 from support.saving import cut
 
@@ -55,7 +57,33 @@ def test_what_is_not_private_stays_readable():
     assert redacted(texts, Identity(users=("root", "paddle"), hosts=("gpu",))) == texts
 
 
-def test_one_value_has_one_stand_in_everywhere_and_two_have_two():
+@pytest.mark.parametrize(("line", "value"), [*SECRETS, *ADDRESSES], ids=lambda text: text[:24])
+def test_a_secret_or_an_address_goes_and_so_does_its_repetition(line, value):
+    assert value not in "\n".join(redacted((line, f"again {value}"), NOBODY))
+
+
+@pytest.mark.parametrize("line", [*HEALTHY, "10.3.5.147"], ids=lambda text: text[:24])
+def test_versions_hashes_and_public_addresses_stay(line):
+    assert redacted(line, NOBODY) == line
+
+
+def test_a_bug_report_gives_away_no_secret_and_no_address(tmp_path):
+    leaks = [*SECRETS[:2], *SECRETS[9:14], *SECRETS[18:22], *ADDRESSES[:5]]
+    (tmp_path / "log").write_text("".join(f"{line}\n" for line, _ in leaks) + "QuuxError: no frob\n")
+
+    report = paddlemate("explain", tmp_path / "log", "--report")["bug_report"]
+
+    assert all(words in report for words in ("dl.cloudsmith.io/SECRET-", "eth0:IP-", "QuuxError"))
+    assert [value for _, value in leaks if value in report] == []
+
+
+def test_the_thousandth_value_is_sought_like_the_first():
+    names = [f"person{n:04}" for n in range(1000)]
+    texts = ("".join(f"/home/{name}/a\n" for name in names), f"İ\udcff {names[-1].upper()}\nwrote")
+    assert redacted(texts, NOBODY)[1] == "İ\udcff USER-1000\nwrote"
+
+
+def test_one_value_has_one_placeholder_everywhere_and_two_have_two():
     texts = {"first": "owner wangfang on lab-07", "then": "/home/annlee/a C:/Users/WangFang/b /srv/wf/env"}
     assert redacted(texts, Identity(hosts=("lab-07",), homes=("/srv/wf",))) == {
         "first": "owner USER-1 on HOST-1",

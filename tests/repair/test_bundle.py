@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import zipfile
 from pathlib import Path
@@ -8,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from paddlemate import __version__
-from support.cli import paddlemate
-from support.environments import clone, fingerprint, rewrite, site
+from support.cli import COMMAND, paddlemate
+from support.environments import clone, fingerprint, rewrite, site, venv
+from support.leaks import ADDRESSES, HEALTHY, SECRETS
 from support.logs import ONE_OF_EACH
 from support.stand_ins import card
 
@@ -67,6 +69,56 @@ def test_it_answers_a_maintainers_questions_and_gives_nobody_away(
     replayed = paddlemate("doctor", "--from", "b.zip")
     assert (replayed.code, outline(replayed), replayed["machine"]) == (1, outline(seen), seen["machine"])
     assert [f["id"] for found in replayed["bundle"]["logs"].values() for f in found] == ["non-ascii-path"]
+
+
+def test_secrets_and_addresses_leave_logs_settings_and_variables(home, tmp_path):
+    leaks = [*SECRETS, *ADDRESSES]
+    (tmp_path / "log").write_text("".join(f"{line}\n" for line, _ in leaks))
+    (tmp_path / "healthy").write_text("\n".join(HEALTHY[9:]))
+    (home / ".condarc").write_text("channels:\n  - https://c.example/CHANNELTOKEN99/private\n")
+    variables = {
+        "NO_PROXY": "localhost,127.0.0.1,10.77.0.1,.lab.example,nas01",
+        "PIP_EXTRA_INDEX_URL": "https://p.example/tok-abcdef123456/acme/",
+    }
+
+    paddlemate("bundle", "--log", tmp_path / "log", "--log", tmp_path / "healthy", "-o", "b.zip", **variables)
+
+    texts = texts_of("b.zip")
+    private = [*(value for _, value in leaks), "CHANNELTOKEN", "10.77.0.1", "lab.example", "nas01", "tok-abc"]
+    assert [value for value in private if value in "\n".join(texts.values())] == []
+    assert json.loads(texts["variables.json"])["NO_PROXY"].startswith("localhost,127.0.0.1,IP-")
+    assert texts["logs/2-healthy.txt"] == "\n".join(HEALTHY[9:])
+
+
+def test_it_holds_the_history_of_its_own_environment_only(home, tmp_path):
+    prefix = venv(tmp_path / "env")
+    change = json.loads((FROM_WINDOWS.parent / "journal-1/change.json").read_text())
+    for id, place in (("000001-c0de", prefix), ("000002-c0de", tmp_path / "secret-project")):
+        (home / "state/journal" / id).mkdir(parents=True)
+        entry = {**change, "id": id, "prefix": str(place)}
+        (home / "state/journal" / id / "change.json").write_text(json.dumps(entry))
+    (prefix / "conda-meta").mkdir()
+    (prefix / "conda-meta/history").write_text(
+        "# cmd: /home/wangfang/bin/conda install libcurand\n+conda-forge/linux-64::libcurand-10.3.5.147-0\n"
+    )
+
+    paddlemate("bundle", "--env", prefix, "-o", "b.zip")
+
+    texts = texts_of("b.zip")
+    assert change["time"] in texts["history.txt"]
+    assert not any(word in text for text in texts.values() for word in ("secret-project", "wangfang"))
+    assert "::libcurand-10.3.5.147-0" in texts["conda-history.txt"]
+
+
+def test_ctrl_c_during_redaction_leaves_no_zip(tmp_path):
+    (tmp_path / "log").write_text("".join(f"mail to person{n}@example.org\n" for n in range(80_000)))
+    command = [*COMMAND, "bundle", "--log", tmp_path / "log", "-o", "b.zip"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as child:
+        assert any("private details" in line for line in child.stdout)
+        child.send_signal(signal.SIGINT)
+        assert "Cancelled" in child.stdout.read()
+
+    assert (child.returncode, os.listdir()) == (130, [])
 
 
 def test_cards_lose_their_ids_and_other_users_processes_their_names(gpu_env, plug_in):
@@ -137,7 +189,9 @@ def _changed(name, change):
         (_changed("facts.json", lambda text: text[:100]), "damaged"),
         (_changed("facts.json", lambda _: "[" * 100_000), "damaged"),
         (_changed("findings.json", lambda text: text.replace('"error"', "7")), "damaged"),
-        (_changed("packages.txt", lambda _: " " * 40_000_000), "far larger"),
+        (_changed("packages.txt", lambda _: " " * 40_000_000), "limit of 32 MiB"),
+        (lambda texts: texts | dict.fromkeys("abcdefghi", " " * 30_000_000), "limit of 256 MiB"),
+        (lambda texts: texts | dict.fromkeys(map(str, range(200)), ""), "limit of 200 files"),
         (lambda texts: {**texts, "../planted.py": ""}, "damaged"),
         (lambda texts: {"manifest.json": texts["manifest.json"]}, "damaged"),
         (lambda _: {"photo.txt": ""}, "not a PaddleMate bundle"),
@@ -153,6 +207,11 @@ def test_a_bundle_that_cannot_be_trusted_is_refused(tamper, words, home):
     assert result.failure == (2, "bad-bundle")
     assert words in result["error"]["message"]
     assert not (home / "planted.py").exists()
+
+
+def test_the_refusal_of_a_huge_bundle_names_the_limit():
+    os.truncate(shutil.copy(FROM_WINDOWS, "b.zip"), 65 * 2**20)
+    assert "limit of 64 MiB" in paddlemate("doctor", "--from", "b.zip")["error"]["message"]
 
 
 def test_a_bundle_that_is_cut_short_is_refused():

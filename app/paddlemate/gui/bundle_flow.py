@@ -83,7 +83,7 @@ class BundleFlow:
             failed = partial(self._failed, lambda: self._preview(texts))
             window.work(
                 window.t("gui.bundle.working"),
-                lambda _: bundle.save(texts, chosen),
+                partial(bundle.save, texts, chosen),
                 saved,
                 failed,
                 _at("result"),

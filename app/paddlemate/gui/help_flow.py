@@ -33,7 +33,7 @@ def help_card(
         assert window.page
         window.background(
             window.page,
-            lambda _: bundle.help_request(problem, diagnosis, t.language),
+            lambda monitor: bundle.help_request(problem, diagnosis, t.language, monitor),
             lambda request: outcome.put(use(request)),
             lambda failure: outcome.put(widgets.marked("error", widgets.label(t.render(failure.message)))),
         )

@@ -5,6 +5,13 @@ import functools
 from paddlemate.knowledge.tables import Row, load
 
 
+class _Context(Row, frozen=True):
+    network: str
+    version: str
+    index: str
+    public_hash: str
+
+
 class _Table(Row, frozen=True):
     format: int
     variables: str
@@ -13,6 +20,8 @@ class _Table(Row, frozen=True):
     secret_variables: str
     not_private: frozenset[str]
     common_words: frozenset[str]
+    parts: dict[str, str]
+    context: _Context
     patterns: tuple[str, ...]
 
 

@@ -40,6 +40,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
     settings: dict[str, dict[str, Any]] = {}  # by tool and file
     variables: dict[str, str] = {}
     history: tuple[Change, ...] = ()
+    conda_history: str = ""
 
 
 class HelpRequest(Struct, frozen=True, kw_only=True):

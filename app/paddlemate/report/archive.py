@@ -13,9 +13,10 @@ import msgspec
 
 from paddlemate.model.bundle import AddedLog, Bundle
 from paddlemate.model.errors import BadInput
+from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import Inspection
 from paddlemate.model.snapshot import Diagnosis, Snapshot
-from paddlemate.model.text import say
+from paddlemate.model.text import Message, say
 from paddlemate.model.windows import WindowsInspection
 from paddlemate.report import stored
 from paddlemate.system import documents, files, folders
@@ -49,11 +50,12 @@ def require_replaceable(path: Path) -> None:
             raise BadInput("bad-usage", say("error.bundle-in-the-way", path=str(path))) from None
 
 
-def write_bundle(texts: Mapping[str, str], path: Path) -> None:
+def write_bundle(texts: Mapping[str, str], path: Path, monitor: Monitor) -> None:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in texts.items():
             archive.writestr(name, text)
+            monitor.check()
     files.write_durably(path, content.getvalue())
 
 
@@ -64,8 +66,7 @@ def read_bundle(path: str) -> Bundle:
         raise BadInput("bad-bundle", say("error.no-such-file", path=path)) from None
     if not is_zip(path):
         raise _refusal("not-one", path)
-    if size > _LARGEST_FILE:
-        raise _refusal("too-large", path)
+    _require_at_most(size, _LARGEST_FILE, "file", path)
     try:
         with zipfile.ZipFile(folders.absolute(path)) as archive:
             return _read(archive, path)
@@ -76,12 +77,11 @@ def read_bundle(path: str) -> Bundle:
 
 def _read(archive: zipfile.ZipFile, path: str) -> Bundle:
     entries = archive.infolist()
-    if (
-        len(entries) > _MOST_ENTRIES
-        or sum(entry.file_size for entry in entries) > _LARGEST_CONTENT
-        or any(entry.file_size > _LARGEST_RECORD for entry in entries)
-    ):
-        raise _refusal("too-large", path)
+    if len(entries) > _MOST_ENTRIES:
+        raise _refusal("too-large", path, problem=say("bundle-limit.entries", limit=_MOST_ENTRIES))
+    sizes = [entry.file_size for entry in entries]
+    _require_at_most(max(sizes, default=0), _LARGEST_RECORD, "entry", path)
+    _require_at_most(sum(sizes), _LARGEST_CONTENT, "content", path)
     if "manifest.json" not in archive.namelist():
         raise _refusal("not-one", path)
     for entry in entries:
@@ -119,5 +119,11 @@ def _record(archive: zipfile.ZipFile, name: str, shape: type[T]) -> T:
         return msgspec.convert(documents.parse_json(file.read(_LARGEST_RECORD)), shape)
 
 
-def _refusal(reason: str, path: str) -> BadInput:
-    return BadInput("bad-bundle", say(f"error.bundle-{reason}", path=path))
+def _require_at_most(size: int, largest: int, what: str, path: str) -> None:
+    if size > largest:
+        problem = say(f"bundle-limit.{what}", limit=f"{largest // documents.MIB} MiB")
+        raise _refusal("too-large", path, problem=problem)
+
+
+def _refusal(reason: str, path: str, **values: Message) -> BadInput:
+    return BadInput("bad-bundle", say(f"error.bundle-{reason}", path=path, **values))

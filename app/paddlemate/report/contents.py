@@ -35,6 +35,7 @@ def files_of(bundle: Bundle, bug_report: str, t: Translator) -> dict[str, str]:
         "variables.json": _json(bundle.variables),
         "verification.txt": sections.verification_output(bundle.diagnosis),
         "history.txt": sections.history(bundle.history, t),
+        **({"conda-history.txt": bundle.conda_history} if bundle.conda_history else {}),
         **{f"logs/{log.name}": log.text for log in bundle.logs},
     }
     manifest = stored.Manifest(

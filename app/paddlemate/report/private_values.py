@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
-from msgspec import Struct
-
 from paddlemate.knowledge.privacy import privacy_table
+from paddlemate.model.events import Monitor
+from paddlemate.report.candidates import Span, private_parts
 
 _ESCAPE = r"(?:u[0-9a-f]{4}|x[89a-f][0-9a-f])"
 SEPARATOR = rf"(?:(?:/|\\(?!{_ESCAPE})|%5C|%2F){{1,8}})"
@@ -18,30 +18,32 @@ _NAME = rf"(?:{_PLAIN}|%(?!5C|2F)[0-9a-f]{{2}}|\\{{1,4}}{_ESCAPE}|(?<=\w)'(?=\w\
 _USUAL_TERMINALS = (79, 80, 100, 119, 120)
 
 
-class Span(Struct, frozen=True):
-    start: int
-    end: int
-    kind: str
-    value: str
-
-
-def private_values(text: str) -> Iterator[Span]:
+def private_values(text: str, monitor: Monitor) -> Iterator[Span]:
     claimed = bytearray(len(text))
     for pattern in _patterns():
-        for found in pattern.finditer(text):
-            for group, value in found.groupdict().items():
-                start, value = found.start(group), (value or "").rstrip(" .,\n")
-                if value and not any(claimed[start : start + len(value)]):
-                    claimed[start : start + len(value)] = b"\1" * len(value)
-                    yield Span(start, start + len(value), group.rstrip("2"), value)
+        monitor.check()
+        for match in pattern.finditer(text):
+            monitor.check()
+            for span in _spans_in(match):
+                if not any(claimed[span.start : span.end]):
+                    claimed[span.start : span.end] = b"\1" * len(span.value)
+                    yield span
 
 
-def unwrapped(text: str) -> str | None:
-    """With the lines joined that a terminal broke, since a break may fall inside a value."""
+def _spans_in(match: re.Match[str]) -> Iterator[Span]:
+    for group, written in match.groupdict().items():
+        if value := (written or "").rstrip(" .,\n"):
+            yield from private_parts(Span(match.start(group), group.rstrip("2"), value), match.string)
+
+
+def unwrapped(text: str) -> str:
+    """The lines that a terminal broke, joined again, since a break may fall inside a value."""
     lines = text.split("\n")
     width = max(map(len, lines))
-    is_wrapped = width in _USUAL_TERMINALS or (width >= 40 and sum(len(line) == width for line in lines) > 1)
-    return "".join(line + "\n" * (len(line) != width) for line in lines) if is_wrapped else None
+    if width not in _USUAL_TERMINALS and (width < 40 or sum(len(line) == width for line in lines) < 2):
+        return ""
+    joined = "".join(line + "\n" * (len(line) != width) for line in lines)
+    return "\n".join(line for line in joined.split("\n") if len(line) > width)
 
 
 def plain_spelling(value: str) -> str:
@@ -61,10 +63,9 @@ def spellings(value: str) -> set[str]:
 
 @functools.cache
 def _patterns() -> list[re.Pattern[str]]:
-    parts = {"SEP": SEPARATOR, "NAME": _NAME}
+    parts = {"SEP": SEPARATOR, "NAME": _NAME, **privacy_table().parts}
+    word = re.compile(rf"(?<!USER)(?<!LOG)(?:{'|'.join(parts)})")
     return [
-        re.compile(
-            re.sub(r"SEP|(?<!USER)(?<!LOG)NAME", lambda part: f"(?:{parts[part[0]]})", pattern), re.IGNORECASE
-        )
+        re.compile(word.sub(lambda part: f"(?:{parts[part[0]]})", pattern), re.IGNORECASE)
         for pattern in privacy_table().patterns
     ]

@@ -4,7 +4,7 @@ import datetime
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +28,10 @@ from paddlemate.probes.conda_settings import conda_settings
 from paddlemate.probes.identity import allowed_variables, read_identity, without_others_processes
 from paddlemate.probes.locators import conda_roots
 from paddlemate.probes.pip_settings import pip_options
-from paddlemate.report import archive, bug_report
+from paddlemate.report import archive, bug_report, sections
 from paddlemate.report.contents import files_of
 from paddlemate.report.redaction import redacted
-from paddlemate.system import folders, process
+from paddlemate.system import files, folders, process
 from paddlemate.workflows import diagnose, explain
 from paddlemate.workflows.explain import Log
 
@@ -58,13 +58,16 @@ def draft(reference: str | None, logs: Sequence[Log], language: str, monitor: Mo
         paths={name: PathTraits(len(path), path.isascii()) for name, path in paths.items()},
         settings=_settings(variables, Path(prefix or Path.home())),
         variables=allowed_variables(variables),
-        history=tuple(journal.changes()[0][:_NEWEST_CHANGES]),
+        history=tuple(journal.changes(Path(prefix) if prefix else None)[0][:_NEWEST_CHANGES]),
+        conda_history=_ending(files.read_text(Path(prefix, "conda-meta/history"))) if prefix else "",
     )
     about_a_log = read and not has_error(diagnosis.findings)
     problem = settled(read[0][1], diagnosis) if about_a_log else explain.of_diagnosis(diagnosis)
-    bundle, problem = redacted((bundle, problem), read_identity(variables))
+    bundle, problem = redacted((bundle, problem), read_identity(variables), monitor, _clues(bundle))
     request = bug_report.help_request(problem, bundle.diagnosis.snapshot, language)
-    return files_of(bundle, request.report, Translator(language))
+    texts = files_of(bundle, request.report, Translator(language))
+    monitor.check()
+    return texts
 
 
 def destination(path: str) -> Path:
@@ -78,9 +81,9 @@ def suggested_name() -> str:
     return f"paddlemate-{datetime.datetime.now():%Y%m%d-%H%M%S}.zip"
 
 
-def save(texts: dict[str, str], path: str) -> Path:
+def save(texts: dict[str, str], path: str, monitor: Monitor | None = None) -> Path:
     target = destination(path)
-    archive.write_bundle(texts, target)
+    archive.write_bundle(texts, target, monitor or Monitor())
     return target
 
 
@@ -93,7 +96,9 @@ def open_bundle(path: str) -> Bundle:
     return archive.read_bundle(path)
 
 
-def help_request(problem: Explanation, diagnosis: Diagnosis | None, language: str) -> HelpRequest:
+def help_request(
+    problem: Explanation, diagnosis: Diagnosis | None, language: str, monitor: Monitor | None = None
+) -> HelpRequest:
     """With no diagnosis it says nothing of this machine, which the log need not come from."""
     snapshot = None
     if diagnosis:
@@ -104,8 +109,20 @@ def help_request(problem: Explanation, diagnosis: Diagnosis | None, language: st
             replace(f, evidence=tuple(e for e in f.evidence if e not in private)) for f in problem.findings
         )
         problem, snapshot = replace(problem, findings=tuple(findings)), public.snapshot
-    problem, snapshot = redacted((problem, snapshot), read_identity(process.user_environment()))
+    variables = process.user_environment()
+    clues = _assignments(allowed_variables(variables))
+    problem, snapshot = redacted((problem, snapshot), read_identity(variables), monitor, clues)
     return bug_report.help_request(problem, snapshot, language)
+
+
+def _clues(bundle: Bundle) -> list[str]:
+    """Values in their context. Alone, an address in a record could as well be a version."""
+    tables = (bundle.variables, bundle.settings["pip"], *bundle.settings["conda"].values())
+    return [*_assignments(*tables), sections.history(bundle.history, Translator("en"))]
+
+
+def _assignments(*tables: Mapping[str, Any]) -> list[str]:
+    return [f"{name}={value}" for table in tables for name, value in table.items()]
 
 
 def _anonymous(diagnosis: Diagnosis) -> Diagnosis:
@@ -126,12 +143,18 @@ def _read(number: int, log: Log, monitor: Monitor) -> tuple[AddedLog, Explanatio
 
     explanation, text = verdict(scan(keeping(log.pieces(monitor)))), "".join(end)
     if len(text) < length or length > _KEPT_OF_START + _KEPT_OF_END:
-        # At the end of a line, since half of a secret would not be recognised.
-        start, text = start.rpartition("\n")[0], text[-_KEPT_OF_END:]
-        text = text[text.find("\n", 0, _KEPT_OF_END // 2) + 1 :]
+        start, text = start.rpartition("\n")[0], _ending(text)
         text = f"{start}\n[PaddleMate left out {length - len(start) - len(text)} characters here]\n{text}"
     stem = re.sub(r"[^\w.-]+", "_", os.path.splitext(os.path.basename(log.name))[0])[:60]
     return AddedLog(f"{number}-{stem}.txt", text, (*explanation.findings, *explanation.asides)), explanation
+
+
+def _ending(text: str) -> str:
+    """Cut at the end of a line, since half of a secret would not be recognised."""
+    if len(text) <= _KEPT_OF_END:
+        return text
+    text = text[-_KEPT_OF_END:]
+    return text[text.find("\n", 0, _KEPT_OF_END // 2) + 1 :]
 
 
 def _settings(variables: dict[str, str], prefix: Path) -> dict[str, dict[str, Any]]:
@@ -143,7 +166,9 @@ def _settings(variables: dict[str, str], prefix: Path) -> dict[str, dict[str, An
     except BadInput as failure:
         pip = {"unreadable": Translator("en").render(failure.message)}
     conda = {
-        file: {name: value for name, value in settings.items() if name in table.conda_options}
+        file: {
+            name: value for name, value in settings.items() if name in (*table.conda_options, "unreadable")
+        }
         for file, settings in conda_settings(variables, [*conda_roots(variables), prefix]).items()
     }
     return {"pip": pip, "conda": conda}
