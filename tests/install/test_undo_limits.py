@@ -125,6 +125,7 @@ def test_the_plan_names_the_packages_that_will_break(tmp_path, qtbot):
         "core": ["numpy; extra == 'ocr'"],
         "player": ["numpy; extra == 'sound'"],
         "modest": ["helper>=1", "numpy; python_version < '3'", "numpy; extra == 'x'", "absent; extra == 'x'"],
+        "nested": ["nested[y]; extra == 'x'", "numpy; extra == 'x'", "absent; extra == 'y'"],
         "already-broken": ["absent"],
     }
     for name, requires in later.items():
@@ -137,7 +138,7 @@ def test_the_plan_names_the_packages_that_will_break(tmp_path, qtbot):
     assert "need numpy, and may stop working: core 1.0, player[sound] 1.0, tables 1.0" in plan
     assert "modern 1.0 needs helper>=2, but undo leaves version 1.0" in plan
     assert "may stop working too: charts 1.0, reader 1.0" in plan
-    assert ("modest" in plan, "already-broken" in plan) == (False, False)
+    assert [name for name in ("modest", "nested", "already-broken") if name in plan] == []
     wizard = Wizard(qtbot)
     assert [wizard.press("history"), wizard.press("undo")] == ["history-list", "undo-review"]
     assert "tables 1.0" in wizard.text

@@ -6,21 +6,21 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from packaging.requirements import Requirement
+from msgspec.structs import replace
 
 from paddlemate.changes import journal
 from paddlemate.changes.creation import CreateEnvironment
 from paddlemate.changes.ownership import recorded_paths
+from paddlemate.changes.stamps import stamp_of
 from paddlemate.changes.swap import Swap
 from paddlemate.model.environment import Distribution
 from paddlemate.model.events import Monitor
 from paddlemate.model.history import Change
-from paddlemate.model.requirements import Need, allows, reachable_needs, requirements_of
+from paddlemate.model.requirements import Need, allows, reachable_needs
 from paddlemate.model.text import Message, first_few, say
 from paddlemate.probes.distributions import read_distributions
 from paddlemate.probes.environment import inspect_environment
 from paddlemate.probes.prefixes import read_prefix
-from paddlemate.system import files
 
 _METADATA_FILE = re.compile(r"(.+\.(?:dist|egg)-info)(?:[/\\](?:METADATA|PKG-INFO))?")
 _EXTRA = re.compile(r"""extra\s*==\s*['"]([^'"]+)""")
@@ -56,13 +56,23 @@ def broken_by_undo(change: Change, monitor: Monitor) -> Iterator[Message]:
     restored = read_distributions({os.path.dirname(place) for place in returning})
     afterwards = [*(d for d in restored if d.metadata_path in returning), *staying]
 
-    versions_now, versions = _versions(now), _versions(afterwards)
-    unmet_now = {need for need in reachable_needs(now, now, markers) if not _is_met(need, versions_now)}
-    needs = set(reachable_needs(afterwards, afterwards, markers))
-    needs.update(_of_optional_features(staying, change, needs, markers, versions_now))
-    broken = {need for need in needs - unmet_now if not _is_met(need, versions)}
+    needs, versions = set(reachable_needs(afterwards, afterwards, markers)), _versions(afterwards)
+    broken = _unmet(needs, versions) - _unmet(reachable_needs(now, now, markers), _versions(now))
+    indirect = _dependents({need.by for need in broken}, needs, afterwards)
+    named, required = (
+        indirect | {need.by for need in broken},
+        {need.name for need in needs if need.by.partition(" ")[0] != need.name},
+    )
+    # pip keeps no record of the extras that it was asked for. They may be those of what the user added since.
+    for distribution in staying:
+        if (
+            distribution.label not in named
+            and distribution.name not in required
+            and _is_later(distribution, change)
+        ):
+            broken |= _unmet(_needs_of_working_extras(distribution, now, markers), versions)
     yield from _described(broken, versions)
-    if indirect := _dependents({need.by for need in broken}, needs, afterwards):
+    if indirect:
         yield say("step.breaks-indirectly", packages=sorted(indirect))
 
 
@@ -89,35 +99,29 @@ def _versions(distributions: Sequence[Distribution]) -> dict[str, str]:
     return {distribution.name: distribution.version for distribution in reversed(distributions)}
 
 
-def _is_met(need: Need, versions: Mapping[str, str]) -> bool:
-    return need.name in versions and (not need.specifier or allows(need.specifier, versions[need.name]))
+def _unmet(needs: Iterable[Need], versions: Mapping[str, str]) -> set[Need]:
+    return {
+        need
+        for need in needs
+        if need.name not in versions or (need.specifier and not allows(need.specifier, versions[need.name]))
+    }
 
 
-def _of_optional_features(
-    staying: Sequence[Distribution],
-    change: Change,
-    known: Collection[Need],
-    markers: Mapping[str, str],
-    versions: Mapping[str, str],
+def _is_later(distribution: Distribution, change: Change) -> bool:
+    stamp = stamp_of(distribution.metadata_path)
+    return stamp is not None and stamp[1] > change.file_time_ns
+
+
+def _needs_of_working_extras(
+    distribution: Distribution, installed: Sequence[Distribution], markers: Mapping[str, str]
 ) -> Iterator[Need]:
-    """pip keeps no record of the extras that it was asked for. A later package's count if they work now."""
-    for distribution in staying:
-        place = distribution.metadata_path
-        if not files.exists(place) or os.lstat(files.long(place)).st_mtime_ns <= change.file_time_ns:
-            continue
-        for extra in set(_EXTRA.findall("\n".join(distribution.requires))):
-            label = f"{distribution.name}[{extra}] {distribution.version}"
-            needs = [
-                _need(requirement, label)
-                for requirement in requirements_of(distribution, markers, [extra])
-                if _need(requirement, distribution.label) not in known
-            ]
-            if all(_is_met(need, versions) for need in needs):
-                yield from needs
-
-
-def _need(requirement: Requirement, by: str) -> Need:
-    return Need(requirement.name, str(requirement.specifier), by)
+    """Of each extra whose requirements are all met, at any depth."""
+    for extra in set(_EXTRA.findall("\n".join(distribution.requires))):
+        name = f"{distribution.name}[{extra}]"
+        feature = Distribution(name=name, version=distribution.version, requires=(name,))
+        needs = list(reachable_needs([feature], installed, markers))
+        if not _unmet(needs, _versions(installed)):
+            yield from (replace(need, by=feature.label) for need in needs)
 
 
 def _described(broken: Collection[Need], versions: Mapping[str, str]) -> Iterator[Message]:
