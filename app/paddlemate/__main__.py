@@ -1,9 +1,7 @@
 """The `paddlemate` command: the wizard when no command is given."""
 
-import atexit
 import contextlib
 import gc
-import os
 import sys
 
 
@@ -31,16 +29,9 @@ def _run(arguments: list[str]) -> int:
     return run(arguments, _open_wizard)
 
 
-def _end_at_once_if_threads_remain(code: int) -> None:
-    """The usual exit frees OpenSSL's memory, and a request that was given up would crash on it."""
-    import threading
-
-    if threading.active_count() > 1:
-        atexit._run_exitfuncs()
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            with contextlib.suppress(OSError, ValueError):
-                stream.flush()
-        os._exit(code)
+def _stop_threads() -> None:
+    if tasks := sys.modules.get("paddlemate.system.tasks"):
+        tasks.stop_all()
 
 
 def main() -> int:
@@ -50,7 +41,7 @@ def main() -> int:
         code = _run(sys.argv[1:])
     except KeyboardInterrupt:
         code = 130
-    _end_at_once_if_threads_remain(code)
+    _stop_threads()
     gc.freeze()  # Python would look through all of them once more as it ends.
     return code
 

@@ -1,9 +1,14 @@
+import contextlib
 import hashlib
 import random
+import signal
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from paddlemate.model.errors import Failure
+from paddlemate.model.errors import Cancelled, Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.plan import Artifact
 from paddlemate.model.sources import Sources
@@ -12,7 +17,9 @@ from paddlemate.packages.download import download
 from paddlemate.packages.resolve import Resolver
 from paddlemate.system import http
 from paddlemate.system.http import Client
-from support.index import Index, wheel
+from support.cli import COMMAND, paddlemate
+from support.environments import site, venv
+from support.index import Index, only_index, publish_small_paddle, wheel
 
 SIZE = 4 * 2**20
 
@@ -102,3 +109,57 @@ def test_the_next_mirror_goes_on_where_one_failed(index, offered):
         assert fetch(offered, spare_indexes=(f"{spare.url}/absent", f"{spare.url}/simple")) == offered.sha256
         assert spare.wheel_bytes_sent < 0.8 * SIZE
         spare.shutdown()
+
+
+def test_a_damaged_file_from_an_index_without_hashes_is_not_kept(index, tmp_path, monkeypatch):
+    only_index(monkeypatch, f"{index.url}/simple")
+    publish_small_paddle(index)
+    filename, whole = wheel("plain", "1.0", {"plain.py": f"# {index.url} intact"})
+    index.pages["/simple/plain/"] = f'<a href="/{filename}">{filename}</a>'.encode()
+    index.pages[f"/{filename}"] = damaged = whole.replace(b"intact", b"broken")
+    prefix = venv(tmp_path / "env")
+    command = ["install", "--env", prefix, "--device", "cpu", "--with", "plain", "--yes"]
+
+    refused = paddlemate(*command)
+    assert (refused.failure, filename in refused["error"]["message"]) == ((1, "hash-mismatch"), True)
+
+    # As an earlier release left it.
+    url = f"{index.url}/{filename}"
+    kept = Artifact(kind="wheel", name="plain", version="1.0", filename=filename, url=url, size=len(whole))
+    cached_path(kept).write_bytes(damaged)
+    index.pages[f"/{filename}"] = whole
+    paddlemate(*command)
+    assert "intact" in (site(prefix) / "plain.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("scheme", "answer"),
+    [("http", b""), ("https", b""), ("http", b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nPK")],
+    ids=["no answer", "no handshake", "half a body"],
+)
+def test_a_cancel_closes_the_connection(scheme, answer, monkeypatch):
+    monkeypatch.setattr(http, "_CONNECT_SECONDS", 600)
+    monkeypatch.setattr(http, "_READ_SECONDS", (600,) * 6)
+    monitor = Monitor()
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as pool:
+        url = f"{scheme}://127.0.0.1:{server.getsockname()[1]}/mute.whl"
+        wanted = Artifact(kind="wheel", name="mute", version="1", filename="mute.whl", url=url)
+        running = pool.submit(download, [wanted], Client(), monitor)
+        with server.accept()[0] as connection:
+            connection.settimeout(30)
+            assert connection.recv(65536)
+            connection.sendall(answer)
+            monitor.cancel()
+            assert isinstance(running.exception(), Cancelled)
+            with contextlib.suppress(ConnectionResetError):  # if it had not read the answer yet
+                assert connection.recv(65536) == b""
+
+
+def test_ctrl_c_during_a_handshake_ends_the_program_in_order(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        only_index(monkeypatch, f"https://127.0.0.1:{server.getsockname()[1]}/simple")
+        command = [*COMMAND, "install", "--env", venv(tmp_path / "env"), "--device", "cpu", "--dry-run"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child, server.accept()[0]:
+            child.send_signal(signal.SIGINT)
+            said = child.communicate()[1]
+    assert (child.returncode, "Traceback" in said) == (130, False)

@@ -1,6 +1,5 @@
 import contextlib
 import socket
-import ssl
 import subprocess
 import time
 
@@ -12,23 +11,25 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.sources import Sources
 from paddlemate.packages import conda
 from paddlemate.workflows.sources import sources_for
-from support.cli import COMMAND, must, paddlemate
+from support.cli import COMMAND, paddlemate
 from support.environments import site, venv
-from support.index import Index, only_index, wheel
-from support.network import closed_port, load_mirrors
+from support.index import Index, only_index, publish_small_paddle, wheel
+from support.network import (
+    CERTIFICATE_VARIABLES,
+    closed_port,
+    load_mirrors,
+    make_certificate,
+    planned,
+    tls_context,
+)
 
 
 @pytest.fixture
 def small_paddle(index, monkeypatch):
     """An index on which a plan can be made."""
     only_index(monkeypatch)
-    for name, version in {"paddlepaddle": "3.2.2", "numpy": "2.0", "setuptools": "80", "pip": "25"}.items():
-        index.publish("simple", *wheel(name, version, {f"{name}_part.py": index.url}))
+    publish_small_paddle(index)
     return index
-
-
-def planned(prefix, *options, **variables):
-    return paddlemate("install", "--env", prefix, "--device", "cpu", "--dry-run", *options, **variables)
 
 
 def test_an_index_that_drops_every_connection_at_40_mb_still_installs_paddle(
@@ -112,32 +113,9 @@ def test_a_proxy_is_used(small_paddle, tmp_path, told_by):
 
 
 def test_tls_is_checked_whatever_pip_trusts_and_its_certificates_count(small_paddle, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    must(
-        [
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-keyout",
-            key,
-            "-out",
-            certificate,
-            *subject,
-        ]
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-    small_paddle.finish_request = lambda plain, address: small_paddle.RequestHandlerClass(
-        context.wrap_socket(plain, server_side=True), address, small_paddle
-    )
-    prefix, options = (
-        venv(tmp_path / "env"),
-        ["--index-url", small_paddle.url.replace("http", "https") + "/simple"],
-    )
+    certificate = make_certificate(tmp_path)
+    small_paddle.use_https(tls_context(certificate))
+    prefix, options = venv(tmp_path / "env"), ["--index-url", f"{small_paddle.url}/simple"]
 
     for _ in range(5):  # Other requests are still inside OpenSSL as it ends, which is a race.
         assert planned(prefix, *options, PIP_TRUSTED_HOST="127.0.0.1").failure == (1, "tls-certificate")
@@ -146,6 +124,95 @@ def test_tls_is_checked_whatever_pip_trusts_and_its_certificates_count(small_pad
         stale = planned(prefix, *options, **{"PIP_CERT": "", variable: tmp_path / "gone.pem"})
         assert stale.failure == (2, "bad-configuration")
         assert str(tmp_path / "gone.pem") in stale["error"]["message"]
+    (tmp_path / "empty.pem").touch()
+    unreadable = planned(prefix, *options, PIP_CERT=tmp_path / "empty.pem")
+    assert (unreadable.failure, "PEM" in unreadable["error"]["message"]) == ((2, "bad-configuration"), True)
+
+
+@pytest.mark.parametrize(
+    ("trusted_by", "scheme"),
+    [("SSL_CERT_FILE", "http"), ("REQUESTS_CA_BUNDLE", "http"), ("PIP_CERT", "https")],
+)
+def test_certificates_count_through_a_proxy_to_the_default_index(
+    small_paddle, tmp_path, monkeypatch, trusted_by, scheme
+):
+    """SSL_CERT_FILE is where OpenSSL looks for the system's."""
+    for name in CERTIFICATE_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    certificate, prefix = make_certificate(tmp_path), venv(tmp_path / "env")
+    small_paddle.use_https(tls_context(certificate))
+    with Index() as proxy:
+        proxy.upstream = small_paddle
+        if scheme == "https":
+            proxy.use_https(tls_context(certificate))
+        untrusted = planned(prefix, PIP_PROXY=proxy.url)
+        trusted = planned(prefix, PIP_PROXY=proxy.url, **{trusted_by: certificate})
+        proxy.shutdown()
+
+    assert (untrusted.code, trusted.code) == (1, 0), trusted.data.get("error")
+    assert set(proxy.paths) == {"CONNECT pypi.org:443"}
+
+
+def test_the_certificate_of_another_host_is_refused(small_paddle, tmp_path):
+    certificate = make_certificate(tmp_path)
+    small_paddle.use_https(tls_context(certificate))
+    url = small_paddle.url.replace("127.0.0.1", "localhost")
+    result = planned(venv(tmp_path / "env"), "--index-url", f"{url}/simple", PIP_CERT=certificate)
+    assert result.failure == (1, "tls-certificate")
+
+
+@pytest.mark.parametrize("second", ["bob:two@", ""])
+def test_two_indexes_on_one_host_keep_their_own_credentials(index, tmp_path, monkeypatch, second):
+    only_index(monkeypatch, index.url.replace("//", "//ann:one@") + "/a")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", index.url.replace("//", f"//{second}") + "/b")
+    publish_small_paddle(index, "a")
+    index.publish("b", *wheel("only-here", "1.0", {"only_here.py": ""}))
+    index.redirects["/a/only-here/"] = "/b/moved/"
+    prefix = venv(tmp_path / "env")
+
+    paddlemate("install", "--env", prefix, "--device", "cpu", "--with", "only-here", "--yes")
+
+    assert (site(prefix) / "only_here.py").exists()
+    sent = {(path.removeprefix("/files")[1], login) for path, login in index.logins}
+    assert sent == {("a", "ann:one"), ("b", second.removesuffix("@"))}
+
+
+@pytest.mark.parametrize("line_end", ["\r", "\r\n"], ids=["CR", "CRLF"])
+def test_pip_conf_may_have_any_line_ends(small_paddle, tmp_path, line_end):
+    lines = ["# my mirror", "[global]", f"index-url = {small_paddle.url}/simple", "timeout = 9", ""]
+    (tmp_path / "pip.conf").write_bytes(line_end.join(lines).encode())
+    # Were the setting lost, this keeps the test from asking PyPI.
+    closed = {"https_proxy": f"http://127.0.0.1:{closed_port()}"}
+    assert planned(venv(tmp_path / "env"), PIP_CONFIG_FILE=tmp_path / "pip.conf", **closed).code == 0
+    assert "/simple/paddlepaddle/" in small_paddle.paths
+
+
+def test_an_oversized_index_page_is_refused_with_its_limit(small_paddle, tmp_path):
+    small_paddle.pages["/simple/numpy/"] += b" " * 64 * 2**20
+    result = planned(venv(tmp_path / "env"), "--index-url", f"{small_paddle.url}/simple")
+    assert (result.code, "limit of 64 MiB" in result["error"]["message"]) == (1, True)
+
+
+def test_invalid_metadata_of_installed_packages_does_not_stop_an_install(small_paddle, tmp_path):
+    prefix, huge = venv(tmp_path / "env"), "9" * 23
+    for number, headers in enumerate(
+        [
+            "Name: words\nVersion: not a version",
+            f"Name: huge\nVersion: {huge}",
+            "Name: odd name!\nVersion: 1.0",
+            f"Name: needy\nVersion: 1.0\nRequires-Dist: other===some-build\nRequires-Dist: numpy<{huge}",
+            'Name: numpy\nVersion: 2.0\nRequires-Dist: y===a.b\nRequires-Dist: x; extra == "-"',
+        ]
+    ):
+        (folder := site(prefix) / f"package{number}-1.0.dist-info").mkdir()
+        (folder / "METADATA").write_text(f"Metadata-Version: 2.1\n{headers}\n")
+        (folder / "RECORD").touch()
+
+    result = paddlemate(
+        "install", "--env", prefix, "--device", "cpu", "--yes", PIP_INDEX_URL=f"{small_paddle.url}/simple"
+    )
+
+    assert (result.data.get("error"), result["changed"]) == (None, True)
 
 
 def test_a_certificate_file_that_is_gone_does_not_stop_plain_http(small_paddle, tmp_path):

@@ -3,8 +3,11 @@
 import base64
 import hashlib
 import io
+import json
 import os
 import re
+import select
+import socket
 import threading
 import time
 import zipfile
@@ -47,6 +50,11 @@ class Index(ThreadingHTTPServer):
         self.mishaps = []  # for the next downloads: a status, "portal", "stall" or a function
         self.is_behind_a_portal = False
         self.paths = []
+        self.logins = []  # each request's path, and the user:password that came with it
+        self.statuses = {}  # by path
+        self.redirects = {}
+        self.tls = None
+        self.upstream = None
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def publish(self, folder, filename, content, page=None):
@@ -56,6 +64,13 @@ class Index(ThreadingHTTPServer):
         link = f'<a href="/files/{folder}/{filename}#sha256={digest}">{filename}</a>'
         self.pages[page] = self.pages.get(page, b"") + link.encode()
         self.pages[f"/files/{folder}/{filename}"] = content
+
+    def use_https(self, context):
+        self.tls, self.url = context, self.url.replace("http:", "https:")
+
+    def finish_request(self, request, client_address):
+        with self.tls.wrap_socket(request, server_side=True) if self.tls else request as connection:
+            super().finish_request(connection, client_address)
 
     def handle_error(self, request, client_address):
         """A cancelled download closes its connection."""
@@ -67,6 +82,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_HEAD(self):
         self._begin()
+
+    def do_CONNECT(self):
+        """As a proxy, it leads every host to the `upstream` server."""
+        self.server.paths.append(f"CONNECT {self.path}")
+        self.send_response(200)
+        self.end_headers()
+        with socket.create_connection(self.server.upstream.server_address) as far:
+            other = {self.connection: far, far: self.connection}
+            while content := (ready := select.select(other, [], [])[0][0]).recv(65536):
+                other[ready].sendall(content)
 
     def do_GET(self):
         content = self._begin()
@@ -97,6 +122,12 @@ class _Handler(BaseHTTPRequestHandler):
             return b"<html><form>Please log in</form></html>"
         content = server.pages.get(self.path)
         given = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+        server.logins.append((self.path, given))
+        if self.path in server.redirects or self.path in server.statuses:
+            self.send_response(server.statuses.get(self.path, 302))
+            self.send_header("Location", server.redirects.get(self.path, ""))
+            self.end_headers()
+            return b""
         if content is None or (server.password and not given.endswith(f":{server.password}")):
             self.send_error(404 if content is None else 401)
             return b""
@@ -113,6 +144,28 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         return content
+
+
+def publish_small_paddle(index, folder="simple"):
+    """Enough for an install. The files differ by index, so that no test finds them cached."""
+    for name, version in {"paddlepaddle": "3.2.2", "numpy": "2.0", "setuptools": "80", "pip": "25"}.items():
+        index.publish(folder, *wheel(name, version, {f"{name}_part.py": f"# {index.url}"}))
+
+
+def publish_channel(index, padding=0):
+    """A conda channel whose index lists Python 3.11 and pip, and that lacks their files."""
+    records = {
+        f"{name}-{version}-0_cp.conda": {
+            "name": name,
+            "version": version,
+            "build": "0_cp",
+            "build_number": 0,
+            "size": 1000,
+        }
+        for name, version in {"python": "3.11.9", "pip": "25", "vc14_runtime": "14", "vcomp14": "14"}.items()
+    }
+    listing = json.dumps({"packages.conda": records}) + " " * padding
+    index.pages["/conda-forge/noarch/repodata.json"] = listing.encode()
 
 
 def only_index(monkeypatch, url=None):

@@ -2,8 +2,10 @@
 
 import contextlib
 import ctypes
+import hashlib
 import os
 import shutil
+import struct
 import subprocess
 import sys
 import winreg
@@ -113,6 +115,13 @@ def registry_key(path, values, view=winreg.KEY_WOW64_64KEY):
 def _delete_if_empty(hive, path, view):
     with contextlib.suppress(PermissionError):
         winreg.DeleteKeyEx(hive, path, view)
+
+
+def trusting(certificate):
+    """Puts an authority, given in DER, among the system's."""
+    thumbprint = hashlib.sha1(certificate).hexdigest().upper()
+    key = rf"HKLM\Software\Microsoft\SystemCertificates\Root\Certificates\{thumbprint}"
+    return registry_key(key, {"Blob": struct.pack("<III", 32, 1, len(certificate)) + certificate})
 
 
 def never_wines_own(*names):

@@ -1,11 +1,13 @@
 import functools
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from support import environments, windows
 from support.cli import paddlemate
+from support.network import tls_context
 from support.windows import FIXTURES, SYSTEM32
 
 
@@ -17,6 +19,20 @@ def bare_machine(shared_cache):
         patch.setenv("CONDA_CHANNEL_ALIAS", (FIXTURES / "channels").as_uri())
         patch.delenv("PYTHONIOENCODING", raising=False)
         yield
+
+
+@pytest.fixture
+def https_channel(index, tmp_path, monkeypatch):
+    """The local channel on a server, whose authority is added to pip's certificates."""
+    channels = FIXTURES / "channels"
+    for path in channels.glob("*/*/*"):
+        index.pages["/" + path.relative_to(channels).as_posix()] = path.read_bytes()
+    index.use_https(tls_context(FIXTURES / "server.pem"))
+    trusted = filter(None, [os.environ.get("PIP_CERT"), FIXTURES / "company.pem"])
+    (tmp_path / "trusted.pem").write_bytes(b"\n".join(Path(path).read_bytes() for path in trusted))
+    monkeypatch.setenv("PIP_CERT", str(tmp_path / "trusted.pem"))
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", f"https://localhost:{index.server_port}")
+    return index
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 """Fills a folder with what the tests of Windows need, and cannot make under Wine.
 
-That is a local conda channel, since rattler's HTTPS fails there, and all that takes a C compiler.
+That is a local conda channel, a certificate to serve it with, and all that takes a C compiler.
 """
 
 import asyncio
@@ -96,6 +96,17 @@ def make_libraries(folder):
         compile_c(folder / f"cuda-{version}.dll", "int nothing;", version=version)
 
 
+def make_server_certificate(folder):
+    """As on a company network: from an authority of its own, with no way to check for revocation."""
+    new_key = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "3650"]
+    authority, key = folder / "company.pem", folder / "company.key"
+    run(*new_key, "-subj", "/CN=PaddleMate test company", "-keyout", key, "-out", authority)
+    own = ["-keyout", folder / "server.key", "-out", folder / "server.pem", "-CA", authority, "-CAkey", key]
+    use = ["-addext", "subjectAltName=DNS:localhost", "-addext", "basicConstraints=CA:FALSE"]
+    run(*new_key, "-subj", "/CN=localhost", *own, *use)
+    key.unlink()
+
+
 def make_programs(folder):
     program = (STAND_INS / "windows/program.c").read_text()
     compile_c(folder / "unsigned.exe", program, version="14.51.36247", product=REDISTRIBUTABLE)
@@ -134,5 +145,6 @@ if __name__ == "__main__":
         shutil.rmtree(target, ignore_errors=True)
         make_channel(target / "channels/conda-forge")
         make_libraries(target)
+        make_server_certificate(target)
         make_programs(target)
         stamp.touch()

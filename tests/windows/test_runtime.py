@@ -1,6 +1,3 @@
-import hashlib
-import struct
-
 import pytest
 
 from paddlemate.system.windows.signature import check_signature
@@ -8,7 +5,7 @@ from support import environments, windows
 from support.cli import paddlemate, run
 from support.environments import python, site
 from support.repair import cured
-from support.windows import FIXTURES, needs_wine, never_wines_own, registry_key, system_without
+from support.windows import FIXTURES, needs_wine, never_wines_own, system_without, trusting
 
 MISSING = "vc-runtime-missing"
 
@@ -96,11 +93,8 @@ def test_microsofts_own_signature_is_trusted(old_runtime):
 @pytest.fixture
 def started(tmp_path, monkeypatch):
     """Trusts the authority that signed the stand-in installers. Gives their command lines."""
-    certificate = (FIXTURES / "authority.cer").read_bytes()
-    thumbprint = hashlib.sha1(certificate).hexdigest().upper()
-    key = rf"HKLM\Software\Microsoft\SystemCertificates\Root\Certificates\{thumbprint}"
     monkeypatch.setenv("STAND_IN_TRACE", str(trace := tmp_path / "trace"))
-    with registry_key(key, {"Blob": struct.pack("<III", 32, 1, len(certificate)) + certificate}):
+    with trusting((FIXTURES / "authority.cer").read_bytes()):
         yield lambda: trace.read_text().splitlines() if trace.exists() else []
 
 

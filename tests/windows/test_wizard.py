@@ -14,7 +14,7 @@ RUN_ONCE = registry.of_user(r"Software\Microsoft\Windows\CurrentVersion\RunOnce"
 
 
 @pytest.mark.essential
-def test_a_beginner_with_no_python_clicks_through_to_a_verified_paddle(qtbot, home):
+def test_a_beginner_with_no_python_clicks_through_to_a_verified_paddle(qtbot, home, https_channel):
     prefix, wizard = home / "张三 的/paddle", Wizard(qtbot, "zh")
     assert [wizard.enter("install"), wizard.press("next")] == ["machine", "choices"]
     wizard.find("folder").setText(str(prefix))
@@ -22,6 +22,7 @@ def test_a_beginner_with_no_python_clicks_through_to_a_verified_paddle(qtbot, ho
     wizard.press("conda")
     assert [wizard.press("next"), wizard.press("consent")] == ["review", "result"]
 
+    assert "/conda-forge/win-64/repodata.json" in https_channel.paths
     assert "PaddlePaddle 3.2.2 已在 CPU 上验证通过" in wizard.text
     wizard.press("example")
     assert "y = 2.00x + 1.00" in wizard.text

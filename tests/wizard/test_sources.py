@@ -3,7 +3,8 @@ from PySide6.QtWidgets import QFileDialog
 
 from paddlemate.knowledge import tables
 from paddlemate.system import settings
-from support.index import only_index, wheel
+from support.environments import site, venv
+from support.index import only_index, publish_small_paddle, wheel
 from support.network import closed_port, load_mirrors
 from support.stand_ins import card
 from support.wizard import Wizard
@@ -78,3 +79,42 @@ def test_the_settings_page(qtbot, tmp_path, monkeypatch):
         language="zh", proxy="http://p.example:8", cache=str(tmp_path)
     )
     assert "数据表日期" in wizard.text
+
+
+@pytest.mark.parametrize("language", ["en", pytest.param("zh", marks=pytest.mark.slow)])
+def test_installing_without_a_private_index_needs_its_own_tick(qtbot, index, tmp_path, monkeypatch, language):
+    only_index(monkeypatch, f"{index.url}/simple")
+    publish_small_paddle(index)
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"http://me:s3cret@127.0.0.1:{closed_port()}/simple")
+    monkeypatch.setenv("VIRTUAL_ENV", str(prefix := venv(tmp_path / "env")))
+    wizard = Wizard(qtbot, language)
+    wizard.enter("install")
+    assert [wizard.press(name) for name in ("next", "existing", "next")][-1] == "review"
+    assert ("PIP_EXTRA_INDEX_URL" in wizard.text, "s3cret" in wizard.text) == (True, False)
+    assert not wizard.find("consent").isEnabled()
+
+    wizard.press("skip-private-index")
+    wizard.press("consent")
+    assert (site(prefix) / "paddlepaddle_part.py").exists()
+
+
+@pytest.mark.parametrize("language", ["en", pytest.param("zh", marks=pytest.mark.slow)])
+def test_where_python_cannot_be_downloaded_an_installed_one_can_be_used(
+    qtbot, index, monkeypatch, browser, language
+):
+    only_index(monkeypatch, f"{index.url}/simple")
+    publish_small_paddle(index)
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", index.url)
+    wizard = Wizard(qtbot, language)
+    wizard.enter("install")
+    index.statuses["/conda-forge/noarch/repodata.json"] = 403
+    assert [wizard.press(name) for name in ("next", "more", "conda", "next")][-1] == "failure"
+    assert wizard.find("use-kit").isEnabled()
+
+    wizard.press("python-page")
+    assert browser.opened == ["https://www.python.org/downloads/"]
+    assert [wizard.press(name) for name in ("check-again", "next", "next")] == [
+        "machine",
+        "choices",
+        "review",
+    ]

@@ -63,6 +63,7 @@ def _parser(t: Translator) -> argparse.ArgumentParser:
     def add_sources(to: argparse.ArgumentParser) -> None:
         to.add_argument("--index-url", metavar="URL", help=t("help.index-url"))
         to.add_argument("--vendor-url", metavar="URL", help=t("help.vendor-url"))
+        to.add_argument("--skip-private-index", action="store_true", help=t("help.skip-private-index"))
 
     command("envs")
 

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from paddlemate.cli import reports
+from paddlemate.cli import private_index, reports
 from paddlemate.cli.console import Console
 from paddlemate.i18n import summaries
 from paddlemate.model.kit import KitRequest
@@ -31,6 +31,7 @@ def kit(options: Namespace, console: Console) -> int:
         reports.steps(plan.steps, console)
         console.line()
         console.rows(summaries.cost_rows(plan.download_size, plan.disk))
+    private_index.require_consent(plan.sources, options, console)
     if not console.may_go_ahead(options):
         return 0
     manifest = kit_making.make_kit(plan, console.monitor)

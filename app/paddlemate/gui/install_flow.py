@@ -4,11 +4,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from paddlemate.gui.help_flow import show_failure, with_help
+from paddlemate.gui.help_flow import help_card, show_failure, with_help
 from paddlemate.gui.history_flow import HistoryFlow
-from paddlemate.gui.page import Action
+from paddlemate.gui.page import Action, Page
 from paddlemate.gui.pages.choices import ChoicesPage, Options
+from paddlemate.gui.pages.failure import no_python_page
 from paddlemate.gui.pages.machine import machine_page
+from paddlemate.gui.pages.pickers import choose_folder
 from paddlemate.gui.pages.result import ResultPage
 from paddlemate.gui.pages.review import review_page
 from paddlemate.gui.repair_flow import RepairFlow
@@ -18,8 +20,9 @@ from paddlemate.model.errors import Cancelled, Failure, Interrupted
 from paddlemate.model.events import Monitor
 from paddlemate.model.install import InstallPlan, InstallRequest, Proposal
 from paddlemate.model.snapshot import Diagnosis
+from paddlemate.model.sources import PythonUnavailable
 from paddlemate.model.text import paragraphs, say
-from paddlemate.workflows import diagnose, install, preferences, resume, survey
+from paddlemate.workflows import diagnose, explain, install, preferences, resume, survey
 
 _at = partial(place_in, ("machine", "choices", "review", "install", "result"))
 
@@ -100,7 +103,7 @@ class InstallFlow:
 
     def _apply(self, plan: InstallPlan) -> None:
         def failed(failure: Failure) -> None:
-            if not isinstance(failure, Interrupted):
+            if not isinstance(failure, Interrupted | PythonUnavailable):
                 failure = Failure(
                     failure.id, paragraphs([failure.message, say("gui.nothing-changed")]), failure.details
                 )
@@ -154,7 +157,34 @@ class InstallFlow:
     ) -> None:
         if isinstance(failure, Cancelled):
             back()
+        elif isinstance(failure, PythonUnavailable):
+            self._show_ways_to_python(failure, step, back, retry)
         else:
             show_failure(
                 self._window, failure, back, retry, _at(step), label=label, environment=self._request.env
             )
+
+    def _show_ways_to_python(
+        self, failure: PythonUnavailable, step: str, back: Action, retry: Action
+    ) -> None:
+        window = self._window
+
+        def page() -> Page:
+            made = no_python_page(window.t, failure, back, retry, self._use_installed_python, self._use_kit)
+            log, problem = explain.of_failure(failure, window.t.language)
+            made.add(help_card(window, show, problem, log=log))
+            return made
+
+        def show() -> None:
+            window.show_page(page, _at(step))
+
+        show()
+
+    def _use_installed_python(self) -> None:
+        self._request = replace(self._request, conda=False)
+        self.check_machine()
+
+    def _use_kit(self) -> None:
+        if folder := choose_folder(self._window, self._window.t):
+            self._request = InstallRequest(spec="", new=self._request.new, kit=folder)
+            self._show_choices()

@@ -1,25 +1,61 @@
-from msgspec import Struct
+from collections.abc import Mapping
 
+from msgspec import Struct, field
+
+from paddlemate.model.errors import Failure
+from paddlemate.model.text import Message, say
+
+PYPI = "https://pypi.org/simple"
 CHANNEL = "conda-forge"
+CHANNEL_URL = f"https://conda.anaconda.org/{CHANNEL}"
+
+
+class SkippedIndex(Struct, frozen=True, kw_only=True):
+    """An extra index, or page of links, that failed."""
+
+    host: str
+    set_in: tuple[str, ...]  # files and variables
+    reason: Message
+    is_private: bool
+    is_down: bool  # One that only refused a request may still answer the next.
+
+
+class SourceNotes:
+    """What one run has learned about its sources, and what the user has agreed to. Keys are URLs."""
+
+    def __init__(self) -> None:
+        self.skipped: dict[str, SkippedIndex] = {}
+        self.may_skip_private = False
+        self.linked_by: dict[str, str] = {}  # for a file, the index that lists it
+
+    @property
+    def skipped_private(self) -> list[SkippedIndex]:
+        return [index for index in list(self.skipped.values()) if index.is_private]
+
+    @property
+    def needs_consent(self) -> bool:
+        return bool(self.skipped_private) and not self.may_skip_private
 
 
 class Sources(Struct, frozen=True, kw_only=True):
     """Where packages come from. These URLs may hold credentials: never print or store them."""
 
-    index_url: str | None = None  # None leaves the default to uv
+    index_url: str | None = None  # None is PyPI
     extra_index_urls: tuple[str, ...] = ()
     find_links: tuple[str, ...] = ()
+    set_in: Mapping[str, tuple[str, ...]] = {}  # for each of those two that may be skipped, what names it
     constraint_files: tuple[str, ...] = ()
     no_index: bool = False
     certificates: str | None = None
     vendor_url: str | None = None
     proxy: str | None = None
-    conda_channel: str | None = None  # None leaves conda-forge's address to rattler
+    conda_channel: str | None = None  # None is conda-forge's own address
     conda_proxy: str | None = None
     kit: str | None = None  # the URL of its wheels, which then stand in for the vendor's too
     # What takes over when the index or the channel fails. Empty where the user has configured one.
     spare_indexes: tuple[str, ...] = ()
     spare_channels: tuple[str, ...] = ()
+    notes: SourceNotes = field(default_factory=SourceNotes)  # shared by every copy
 
     @property
     def urls(self) -> list[str]:
@@ -31,3 +67,12 @@ class Sources(Struct, frozen=True, kw_only=True):
             self.conda_channel,
         )
         return [url for url in named if url]
+
+
+class PythonUnavailable(Failure):
+    """Python itself could not be downloaded. `cause` is the message without the ways around that."""
+
+    def __init__(self, failure: Failure, python: str) -> None:
+        message = say("error.python-download", cause=failure.message, python=python)
+        super().__init__(failure.id, message, failure.details)
+        self.cause, self.python = failure.message, python

@@ -5,53 +5,84 @@ import os
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
+from platform import libc_ver, release
 from typing import Any
 
 from paddlemate.model.environment import Distribution
 from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.plan import Artifact, CondaFiles
-from paddlemate.model.sources import CHANNEL, Sources
+from paddlemate.model.sources import CHANNEL, CHANNEL_URL, Sources
 from paddlemate.model.text import say
 from paddlemate.model.versions import major_minor
 from paddlemate.packages.cache import cached_path
-from paddlemate.packages.failures import FAULTS_OF_A_SOURCE, tool_failure
+from paddlemate.packages.conda_proxy import CondaProxy
+from paddlemate.packages.failures import TookTooLong, fetching_python, is_fault_of_a_source, tool_failure
 from paddlemate.packages.tags import Platform
-from paddlemate.system import folders, process
-from paddlemate.system.http import child_variables
-from paddlemate.system.urls import hide_credentials, host_of
+from paddlemate.system import WINDOWS, folders, process
+from paddlemate.system.urls import hide_credentials, host_of, local_path
 
 WINDOWS_RUNTIME = ("vc14_runtime", "vcomp14")
 _SOLVE_TIME_LIMIT = 5 * 60  # with the channel's index, which on a slow network takes most of it
 _UNPACK_TIME_LIMIT = 60 * 60
+_OLDEST_KERNEL = "3.10"
 
 
 def solve(
     specs: Sequence[str], monitor: Monitor, sources: Sources | None = None, platform: Platform | None = None
 ) -> tuple[Artifact, ...]:
     sources = sources or Sources(conda_channel=_aliased_channel())
-    ask = partial(
-        _ask,
-        monitor,
-        _SOLVE_TIME_LIMIT,
-        child_variables(sources.conda_proxy, sources.certificates),
-        job="solve",
-        specs=list(specs),
-        cache=str(folders.cache() / "conda"),
-        platform=platform and platform.for_conda,
-        glibc=platform and platform.glibc,
-    )
-    channel = sources.conda_channel or CHANNEL
+    request = {
+        "job": "solve",
+        "specs": list(specs),
+        "cache": str(folders.cache() / "conda"),
+        "platforms": platform and [platform.for_conda, "noarch"],
+        "virtual_packages": _virtual_packages(platform),
+    }
+    channel = sources.conda_channel or CHANNEL_URL
     for following in sources.spare_channels:
         try:
-            return tuple(map(_artifact, ask(channel=channel)))
+            return _solve_on(channel, request, sources, monitor)
         except Failure as failure:
-            if failure.id not in FAULTS_OF_A_SOURCE and not isinstance(failure, _TookTooLong):
+            if not is_fault_of_a_source(failure):
                 raise
         monitor.begin(say("activity.next-mirror", host=host_of(channel := following)))
-    return tuple(map(_artifact, ask(channel=channel)))
+    return _solve_on(channel, request, sources, monitor)
+
+
+def _solve_on(
+    channel: str, request: Mapping[str, object], sources: Sources, monitor: Monitor
+) -> tuple[Artifact, ...]:
+    if local_path(channel):
+        finished = _run_worker({**request, "channel": channel}, _SOLVE_TIME_LIMIT, monitor)
+    else:
+        with CondaProxy(channel, sources, monitor) as proxy:
+            finished = _run_worker(
+                {**request, "channel": proxy.channel}, _SOLVE_TIME_LIMIT, monitor, proxy.variables
+            )
+        if finished.code != 0 and proxy.failure:
+            raise proxy.failure
+        finished = process.Finished(
+            finished.code, *map(proxy.with_real_address, (finished.stdout, finished.stderr))
+        )
+    if finished.code is None:
+        raise TookTooLong("conda-unsolvable", say("error.conda-slow", minutes=round(_SOLVE_TIME_LIMIT / 60)))
+    if finished.code != 0:
+        raise tool_failure("conda", finished)
+    return tuple(map(_artifact, json.loads(finished.stdout)))
+
+
+def _virtual_packages(platform: Platform | None) -> dict[str, str]:
+    """rattler's own detection loads the NVIDIA driver, whatever it is told, and that may crash or hang."""
+    if platform.os == "windows" if platform else WINDOWS:
+        return {"__win": "10"}
+    if platform:
+        kernel, glibc = None, platform.glibc
+    else:
+        kernel, glibc = re.match(r"\d+\.\d+", release()), libc_ver()[1]
+    versions = {"__unix": "0", "__linux": kernel[0] if kernel else _OLDEST_KERNEL}
+    return versions | ({"__glibc": glibc} if glibc else {})
 
 
 def python(
@@ -59,15 +90,12 @@ def python(
 ) -> tuple[Artifact, ...]:
     """All that a new environment holds."""
     specs = [f"python {version}.* *_cp*", "pip", *(WINDOWS_RUNTIME if os_name == "windows" else ())]
-    return solve(specs, monitor, sources, platform)
+    with fetching_python(version):
+        return solve(specs, monitor, sources, platform)
 
 
 def single(spec: str, monitor: Monitor, sources: Sources | None = None) -> Artifact:
     return next(artifact for artifact in solve([spec], monitor, sources) if artifact.name == spec.split()[0])
-
-
-class _TookTooLong(Failure):
-    pass
 
 
 def installed_files(record: Path, paths: Sequence[str]) -> CondaFiles:
@@ -111,9 +139,7 @@ def python_packages(artifacts: Sequence[Artifact]) -> Iterator[Distribution]:
 def link(artifacts: Sequence[Artifact], prefix: Path, scratch: Path, monitor: Monitor) -> None:
     """Installs from our cache, then records each package as conda would have."""
     archives = [str(cached_path(artifact)) for artifact in artifacts]
-    _ask(
-        monitor, _UNPACK_TIME_LIMIT, {}, job="link", archives=archives, prefix=str(prefix), cache=str(scratch)
-    )
+    _unpack(monitor, job="link", archives=archives, prefix=str(prefix), cache=str(scratch))
     for artifact in artifacts:
         published = json.loads(artifact.conda_record)
         path = prefix / "conda-meta" / f"{artifact.name}-{artifact.version}-{published['build']}.json"
@@ -132,22 +158,24 @@ def link(artifacts: Sequence[Artifact], prefix: Path, scratch: Path, monitor: Mo
 
 
 def extract(artifact: Artifact, folder: Path, monitor: Monitor) -> None:
-    _ask(
-        monitor, _UNPACK_TIME_LIMIT, {}, job="extract", archive=str(cached_path(artifact)), folder=str(folder)
-    )
+    _unpack(monitor, job="extract", archive=str(cached_path(artifact)), folder=str(folder))
 
 
-def _ask(monitor: Monitor, timeout: float, variables: Mapping[str, str], **request: object) -> Any:
-    command, env = (
-        process.own_module("paddlemate.packages.conda_worker"),
-        {**process.user_environment(), **variables},
-    )
-    finished = process.run(
-        command, timeout=timeout, monitor=monitor, env=env, stdin=json.dumps(request).encode()
-    )
-    if finished.code is None and request["job"] == "solve":
-        message = say("error.conda-slow", minutes=round(timeout / 60))
-        raise _TookTooLong("conda-unsolvable", message)
-    if finished.code != 0:
+def _unpack(monitor: Monitor, **request: object) -> None:
+    if (finished := _run_worker(request, _UNPACK_TIME_LIMIT, monitor)).code != 0:
         raise tool_failure("conda", finished)
-    return json.loads(finished.stdout)
+
+
+def _run_worker(
+    request: Mapping[str, object],
+    timeout: float,
+    monitor: Monitor,
+    variables: Mapping[str, str] | None = None,
+) -> process.Finished:
+    return process.run(
+        process.own_module("paddlemate.packages.conda_worker"),
+        timeout=timeout,
+        monitor=monitor,
+        env={**process.user_environment(), **(variables or {})},
+        stdin=json.dumps(request).encode(),
+    )

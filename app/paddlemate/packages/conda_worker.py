@@ -8,33 +8,40 @@ from pathlib import Path
 from typing import Any
 
 import rattler
+from rattler.exceptions import GatewayError
 from rattler.package_streaming import extract
+
+_REQUESTS_AT_ONCE = 8
 
 
 async def _solve(request: dict[str, Any]) -> object:
-    records = await rattler.solve(
-        [request["channel"]],
-        request["specs"],
-        gateway=rattler.Gateway(cache_dir=Path(request["cache"])),
-        platforms=[request["platform"], "noarch"] if request["platform"] else None,
-        virtual_packages=_virtual_packages(request["platform"], request["glibc"]),
-    )
+    try:
+        records = await _records(request, use_shards=True)
+    except GatewayError:
+        # A channel may keep its shards on another host, which our proxy does not serve.
+        records = await _records(request, use_shards=False)
     return [json.loads(record.to_json()) for record in records]
 
 
-def _virtual_packages(platform: str | None, glibc: str | None) -> list[Any]:
-    if platform is None:
-        # Without this override, rattler would load the NVIDIA driver, which may hang.
-        return rattler.VirtualPackage.detect(
-            rattler.VirtualPackageOverrides(cuda=rattler.Override.string(""))
-        )
-    versions = {"__unix": "0", "__linux": "3.10", "__glibc": glibc} if glibc else {"__win": "10"}
-    return [
+async def _records(request: dict[str, Any], *, use_shards: bool) -> list[rattler.RepoDataRecord]:
+    gateway = rattler.Gateway(
+        cache_dir=Path(request["cache"]),
+        default_config=rattler.SourceConfig(sharded_enabled=use_shards),
+        max_concurrent_requests=_REQUESTS_AT_ONCE,
+    )
+    virtual_packages = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
         )
-        for name, version in versions.items()
+        for name, version in request["virtual_packages"].items()
     ]
+    return await rattler.solve(
+        [request["channel"]],
+        request["specs"],
+        gateway=gateway,
+        platforms=request["platforms"],
+        virtual_packages=virtual_packages,
+    )
 
 
 async def _link(request: dict[str, Any]) -> object:

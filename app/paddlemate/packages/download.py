@@ -1,12 +1,11 @@
 """Fetches files into the cache: several at once, resuming, and checked against their hashes."""
 
 import contextlib
-import queue
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
-from functools import partial
+from typing import TypeVar
 
 import requests
 from msgspec.structs import replace
@@ -15,68 +14,98 @@ from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor, Progress
 from paddlemate.model.plan import Artifact, PackageChanges
 from paddlemate.model.text import say
-from paddlemate.packages.failures import FAULTS_OF_A_SOURCE
+from paddlemate.packages import skipping
+from paddlemate.packages.failures import FAULTS_OF_A_SOURCE, fetching_python
 from paddlemate.packages.pages import links_on, project_page
 from paddlemate.packages.transfer import Transfer, total_size
 from paddlemate.system import tasks
 from paddlemate.system.http import Client
 from paddlemate.system.urls import host_of
 
+T = TypeVar("T")
+
 _AT_ONCE = 4
+_SIZES_AT_ONCE = 8
+_SECONDS_TO_END = 1
 _SPEED_WINDOW_SECONDS = 5
 
 
 def with_sizes(artifacts: Sequence[Artifact], client: Client, monitor: Monitor) -> tuple[Artifact, ...]:
     """Asks the server for each size that the index left out, as most mirrors do."""
+    sizes: dict[Artifact, int | None] = {}
 
-    def measured(artifact: Artifact) -> Artifact:
-        def ask() -> int | None:
-            with client.get(artifact.url, Range="bytes=0-0") as response:
-                response.raise_for_status()
-                if "text/html" in response.headers.get("Content-Type", "") and response.status_code == 200:
-                    return None
-                return total_size(response)
+    def measure(artifact: Artifact, stop: Monitor) -> None:
+        sizes[artifact] = client.persist(artifact.url, lambda: _size(artifact.url, client), stop)
 
-        return replace(artifact, size=client.persist(artifact.url, ask, monitor))
+    if unsized := [artifact for artifact in artifacts if artifact.size is None]:
+        _side_by_side(unsized, measure, _SIZES_AT_ONCE, Monitor(), monitor.check)
+    return tuple(replace(artifact, size=sizes.get(artifact, artifact.size)) for artifact in artifacts)
 
-    unsized = [artifact for artifact in artifacts if artifact.size is None]
-    found: dict[Artifact, Artifact] = {}
-    for start in range(0, len(unsized), 8):
-        asked = {a: tasks.start(partial(measured, a)) for a in unsized[start : start + 8]}
-        found |= {artifact: tasks.result(future, monitor) for artifact, future in asked.items()}
-    return tuple(found.get(artifact, artifact) for artifact in artifacts)
+
+def _size(url: str, client: Client) -> int | None:
+    with client.get(url, Range="bytes=0-0") as response:
+        response.raise_for_status()
+        if "text/html" in response.headers.get("Content-Type", "") and response.status_code == 200:
+            return None
+        return total_size(response)
 
 
 def download(
     artifacts: Sequence[Artifact], client: Client, monitor: Monitor, begun: requests.Response | None = None
 ) -> None:
-    """`begun` is an answer that holds the only artifact."""
+    """For files that will be installed."""
+    if artifacts:
+        skipping.require_consent(client.sources)
+    fetch(artifacts, client, monitor, begun)
+
+
+def fetch(
+    artifacts: Sequence[Artifact], client: Client, monitor: Monitor, begun: requests.Response | None = None
+) -> None:
+    """Also for files that are read before consent. `begun` is an answer that holds the only artifact."""
     stop = Monitor()
     transfers = [Transfer(artifact, client, stop, begun) for artifact in dict.fromkeys(artifacts)]
-    waiting: queue.SimpleQueue[Transfer | None] = queue.SimpleQueue()
-    for entry in [
-        *sorted(transfers, key=lambda transfer: -(transfer.artifact.size or 0)),
-        *[None] * _AT_ONCE,
-    ]:
-        waiting.put(entry)
+    transfers.sort(key=lambda transfer: -(transfer.artifact.size or 0))
+    samples: deque[tuple[float, int]] = deque()
+    python = next((each.version for each in artifacts if (each.kind, each.name) == ("conda", "python")), None)
 
-    def work() -> None:
-        while transfer := waiting.get():
+    def run(transfer: Transfer, stop: Monitor) -> None:
+        with fetching_python(python if transfer.artifact.kind == "conda" else None):
             _from_any_mirror(transfer, client, stop)
 
-    workers = [tasks.start(work) for _ in range(_AT_ONCE)]
-    samples: deque[tuple[float, int]] = deque()
+    def show() -> None:
+        monitor.check()
+        monitor.report(_progress(transfers, samples))
+
+    _side_by_side(transfers, run, _AT_ONCE, stop, show)
+
+
+def _side_by_side(
+    items: Sequence[T],
+    work: Callable[[T, Monitor], None],
+    count: int,
+    stop: Monitor,
+    tick: Callable[[], None],
+) -> None:
+    """The first failure, also of `tick`, cancels `stop`, which closes the other connections."""
+    waiting = iter(items)
+
+    def take_turns() -> None:
+        for item in waiting:
+            work(item, stop)
+
+    workers = [tasks.start(take_turns) for _ in items[:count]]
     try:
         while True:
             finished, running = wait(workers, timeout=0.1, return_when=FIRST_EXCEPTION)
-            monitor.check()
+            tick()
             for worker in finished:
                 worker.result()
-            monitor.report(_progress(transfers, samples))
             if not running:
                 return
     finally:
         stop.cancel()
+        wait(workers, _SECONDS_TO_END)
 
 
 def _from_any_mirror(transfer: Transfer, client: Client, stop: Monitor) -> None:

@@ -1,10 +1,14 @@
 """Names the cause when uv or rattler fails."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 
 from paddlemate.explain.verdict import explain_text
 from paddlemate.model.errors import Failure
+from paddlemate.model.sources import PythonUnavailable
 from paddlemate.model.text import say
+from paddlemate.model.versions import major_minor
 from paddlemate.system.process import Finished
 from paddlemate.system.urls import hide_credentials, host_of
 
@@ -14,6 +18,25 @@ FAULTS_OF_A_SOURCE = ("network-failure", "tls-certificate", "hash-mismatch")
 
 class Unresolvable(Failure):
     """The sources were read, and no set of packages meets the requirements."""
+
+
+class TookTooLong(Failure):
+    """A solve was stopped at its time limit."""
+
+
+def is_fault_of_a_source(failure: Failure) -> bool:
+    return failure.id in FAULTS_OF_A_SOURCE or isinstance(failure, TookTooLong)
+
+
+@contextlib.contextmanager
+def fetching_python(version: str | None) -> Iterator[None]:
+    """Where Python itself cannot be fetched, there are other ways to get one."""
+    try:
+        yield
+    except Failure as failure:
+        if version and is_fault_of_a_source(failure):
+            raise PythonUnavailable(failure, major_minor(version)) from None
+        raise
 
 
 def tool_failure(tool: str, finished: Finished) -> Failure:

@@ -1,16 +1,17 @@
-"""Gives uv the user's sources: folders and the default index directly, other servers through the gateway."""
+"""Gives uv the user's sources: folders directly, servers through the gateway."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
 
 from paddlemate.model.events import Monitor
-from paddlemate.model.sources import Sources
+from paddlemate.model.sources import PYPI, Sources
 from paddlemate.packages.gateway import Gateway
 from paddlemate.system import process
-from paddlemate.system.http import Client, child_variables, network_failure
+from paddlemate.system.http import Client
 from paddlemate.system.urls import local_path
 
 _WAIT_FOR_A_WHOLE_WHEEL = 24 * 60 * 60
+_REQUESTS_AT_ONCE = 16  # Each has a thread and a connection of its own.
 
 
 @contextlib.contextmanager
@@ -18,22 +19,14 @@ def serving(
     sources: Sources, monitor: Monitor, folders: Sequence[str] = ()
 ) -> Iterator[tuple[dict[str, str], Gateway | None]]:
     """The variables for uv, and the gateway if one is needed."""
-    indexes = (
-        [] if sources.no_index else [url for url in (sources.index_url, *sources.extra_index_urls) if url]
-    )
-    pages = [*folders, *sources.find_links]
+    indexes, pages = _indexes(sources), [*folders, *sources.find_links]
     remote_indexes, remote_pages = ([url for url in urls if not local_path(url)] for urls in (indexes, pages))
     indexes = [url for url in indexes if local_path(url)]
-    variables = child_variables(sources.proxy, sources.certificates)
+    variables = _for_constraint_files(sources)
     with contextlib.ExitStack() as stack:
         gateway = None
         if remote_indexes or remote_pages:
-            try:
-                gateway = stack.enter_context(
-                    Gateway(remote_indexes, remote_pages, Client.of(sources), monitor)
-                )
-            except OSError as error:
-                raise network_failure([*remote_indexes, *remote_pages][0], error) from None
+            gateway = stack.enter_context(Gateway(remote_indexes, remote_pages, Client.of(sources), monitor))
             indexes.insert(0, gateway.url)
             given = process.user_environment()
             direct = ",".join(filter(None, ["127.0.0.1", given.get("NO_PROXY") or given.get("no_proxy")]))
@@ -41,11 +34,26 @@ def serving(
                 "NO_PROXY": direct,
                 "no_proxy": direct,
                 "UV_HTTP_TIMEOUT": str(_WAIT_FOR_A_WHOLE_WHEEL),
+                "UV_CONCURRENT_DOWNLOADS": str(_REQUESTS_AT_ONCE),
             }
-        if indexes and (sources.index_url or sources.no_index):
-            variables["UV_INDEX_URL"] = indexes.pop(0)
         variables |= {
-            "UV_EXTRA_INDEX_URL": " ".join(indexes),
+            "UV_INDEX_URL": indexes[0] if indexes else "",
+            "UV_EXTRA_INDEX_URL": " ".join(indexes[1:]),
             "UV_FIND_LINKS": ",".join(filter(local_path, pages)),
         }
         yield {name: value for name, value in variables.items() if value}, gateway
+
+
+def _indexes(sources: Sources) -> list[str]:
+    if sources.no_index:
+        return []
+    extras = sources.extra_index_urls
+    return [sources.index_url, *extras] if sources.index_url else [*extras, PYPI]
+
+
+def _for_constraint_files(sources: Sources) -> dict[str, str]:
+    """uv itself fetches one that has a URL. In variables, since anyone can read a process's arguments."""
+    given = process.user_environment()
+    certificates = sources.certificates or given.get("REQUESTS_CA_BUNDLE") or given.get("CURL_CA_BUNDLE")
+    proxies = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), sources.proxy or "")
+    return proxies | {"SSL_CERT_FILE": certificates or ""}

@@ -13,19 +13,22 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.version import InvalidVersion, Version
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from paddlemate.knowledge.toolkits import source_packages
 from paddlemate.model.environment import Distribution
 from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.plan import Artifact
+from paddlemate.model.requirements import allows
 from paddlemate.model.sources import Sources
 from paddlemate.model.text import say
-from paddlemate.packages.failures import FAULTS_OF_A_SOURCE, tool_failure
+from paddlemate.packages.failures import FAULTS_OF_A_SOURCE, Unresolvable, tool_failure
 from paddlemate.packages.gateway import Gateway
 from paddlemate.packages.indexes import serving
+from paddlemate.packages.skipping import naming_skipped
 from paddlemate.packages.tags import Platform, WheelTags
 from paddlemate.packages.uv import run_uv
 from paddlemate.system import folders, frozen
@@ -33,6 +36,8 @@ from paddlemate.system.urls import hide_credentials, host_of, local_path
 
 _TIME_LIMIT = 30 * 60
 _TIME_LIMIT_WITH_DOWNLOADS = 24 * 60 * 60  # The gateway ends a stalled one itself.
+_EXTRA = re.compile(r'extra == "([^"]+)"')
+_PAST_64_BITS = re.compile(r"\d{20}")
 
 
 class Resolution(Struct, frozen=True):
@@ -57,10 +62,13 @@ class Resolver(Struct, frozen=True):
         with_dependencies: bool = True,
     ) -> Resolution:
         """Prefers the `at_hand` packages, which need not be on any index."""
-        resolver = self
+        if invalid := next((text for text in requirements if not _uv_can_read(text)), None):
+            raise Unresolvable("no-matching-wheel", say("error.invalid-version", requirement=invalid))
+        resolver, constraints = self, list(filter(_uv_can_read, constraints))
         while True:
             try:
-                return resolver._resolve(requirements, constraints, at_hand, with_dependencies)
+                with naming_skipped(self.sources):
+                    return resolver._resolve(requirements, constraints, at_hand, with_dependencies)
             except Failure as failure:
                 if failure.id not in FAULTS_OF_A_SOURCE or not resolver.sources.spare_indexes:
                     raise
@@ -77,7 +85,7 @@ class Resolver(Struct, frozen=True):
         at_hand: Sequence[Distribution],
         with_dependencies: bool,
     ) -> Resolution:
-        usable = {found.name: found for found in reversed(at_hand) if _is_version(found.version)}
+        usable = {found.name: found for found in reversed(at_hand) if _is_usable(found)}
         with tempfile.TemporaryDirectory(prefix="paddlemate-") as name:
             scratch = Path(name)
             (scratch / "at-hand").mkdir()
@@ -145,12 +153,21 @@ def _declared_source_packages() -> str:
     )
 
 
-def _is_version(text: str) -> bool:
+def _uv_can_read(text: str) -> bool:
+    """Installed metadata may hold anything, and one line that uv cannot parse would stop it."""
     try:
-        Version(text)
-    except InvalidVersion:
+        requirement = Requirement(text)
+        for specifier in requirement.specifier:
+            Version(specifier.version.removesuffix(".*"))
+        for name in (requirement.name, *requirement.extras, *_EXTRA.findall(str(requirement))):
+            canonicalize_name(name, validate=True)
+    except ValueError:
         return False
-    return True
+    return not _PAST_64_BITS.search(str(requirement.specifier))
+
+
+def _is_usable(distribution: Distribution) -> bool:
+    return allows("", distribution.version) and _uv_can_read(f"{distribution.name}=={distribution.version}")
 
 
 def _preferences(distributions: Sequence[Distribution]) -> str:
@@ -165,14 +182,10 @@ def _preferences(distributions: Sequence[Distribution]) -> str:
 def _write_metadata_wheel(found: Distribution, folder: Path) -> Path:
     """A wheel with no content, which shows the resolver a package that it cannot or need not fetch."""
     lines = ["Metadata-Version: 2.1", f"Name: {found.name}", f"Version: {Version(found.version)}"]
-    for text in found.requires:
-        try:
-            requirement = Requirement(text)
-        except InvalidRequirement:
-            continue
+    for requirement in map(Requirement, filter(_uv_can_read, found.requires)):
         requirement.url = None
         lines.append(f"Requires-Dist: {requirement}")
-    extras = re.findall(r"""extra == ["']([\w.-]+)""", "\n".join(lines))
+    extras = _EXTRA.findall("\n".join(lines))
     lines += (f"Provides-Extra: {extra}" for extra in dict.fromkeys(extras))
     stem = f"{found.name.replace('-', '_')}-{Version(found.version)}"
     path = folder / f"{stem}-py3-none-any.whl"
@@ -205,14 +218,4 @@ def _artifact(
         size=path.stat().st_size if path else file.get("size"),
         sha256=file.get("hashes", {}).get("sha256"),
     )
-    if not (gateway and url.startswith(gateway.url)):
-        return artifact
-    link, measured = gateway.links[filename], gateway.measured.get(filename, artifact)
-    return replace(
-        artifact,
-        url=link.url,
-        sha256=link.sha256,
-        other_hash=link.other_hash,
-        size=measured.size,
-        unpacked_size=measured.unpacked_size,
-    )
+    return gateway.at_its_source(artifact) if gateway and url.startswith(gateway.url) else artifact

@@ -41,7 +41,10 @@ def _speed(index: str, client: Client, stop: Monitor, deadline: float) -> float 
             for link in links_on(project_page(index, _SAMPLE_PROJECT), client, stop) or ()
             if link.filename.endswith(".whl")
         ]
-        with client.get(wheels[-1].url, Range=f"bytes=0-{_SAMPLE_BYTES - 1}") as response:
+        with (
+            tasks.cancelled_by(stop),
+            client.get(wheels[-1].url, Range=f"bytes=0-{_SAMPLE_BYTES - 1}") as response,
+        ):
             response.raise_for_status()
             for chunk in response.iter_content(2**14):
                 received += len(chunk)

@@ -16,6 +16,7 @@ from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.plan import Artifact
 from paddlemate.model.text import say
+from paddlemate.packages import archives
 from paddlemate.packages.cache import cached_path, partial_path
 from paddlemate.system import files
 from paddlemate.system.http import Client, LoginPage
@@ -28,6 +29,25 @@ def total_size(response: requests.Response) -> int | None:
     header = response.headers.get("Content-Range" if response.status_code == 206 else "Content-Length", "")
     total = header.rpartition("/")[2]
     return int(total) if total.isdecimal() else None
+
+
+@contextlib.contextmanager
+def locked(path: Path, monitor: Monitor) -> Iterator[None]:
+    """Another PaddleMate may be fetching the same file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(path)
+    while not lock.is_locked:
+        monitor.check()
+        with contextlib.suppress(filelock.Timeout):
+            lock.acquire(timeout=0.2)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_web_page(beginning: bytes) -> bool:
+    return beginning.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<")
 
 
 class Transfer:
@@ -43,27 +63,13 @@ class Transfer:
         self._validator = self._partial.with_suffix(".validator")
 
     def run(self) -> None:
-        self._stop.check()
-        self._target.parent.mkdir(parents=True, exist_ok=True)
-        with self._locked():
+        with locked(self._target.with_name("lock"), self._stop):
             if not (self._target.exists() and self._is_intact(self._target)):
+                self._target.unlink(missing_ok=True)
                 self._fetch_checked()
                 files.patiently(os.replace, self._partial, self._target)
                 self._validator.unlink(missing_ok=True)
         self.done = self._target.stat().st_size
-
-    @contextlib.contextmanager
-    def _locked(self) -> Iterator[None]:
-        """Another PaddleMate may be fetching the same file."""
-        lock = filelock.FileLock(self._target.with_name("lock"))
-        while not lock.is_locked:
-            self._stop.check()
-            with contextlib.suppress(filelock.Timeout):
-                lock.acquire(timeout=0.2)
-        try:
-            yield
-        finally:
-            lock.release()
 
     def _fetch_checked(self) -> None:
         # Twice, since a resumed file may have changed on the server between its two parts.
@@ -75,7 +81,8 @@ class Transfer:
             if self._is_intact(self._partial):
                 return
             self._partial.unlink()
-        raise Failure("hash-mismatch", say("error.hash", file=self.artifact.filename), self.url)
+        key = "error.hash" if self.artifact.sha256 or self.artifact.other_hash else "error.damaged-archive"
+        raise Failure("hash-mismatch", say(key, file=self.artifact.filename), self.url)
 
     def _fetch_rest(self) -> None:
         have = self._partial.stat().st_size if self._partial.exists() else 0
@@ -91,7 +98,7 @@ class Transfer:
             chunks = response.iter_content(_CHUNK)
             first = next(chunks, b"")
             # Before the part that we have is overwritten.
-            if position == 0 and first.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
+            if position == 0 and is_web_page(first):
                 raise LoginPage(response.url)
             if position > have or not self._is_same_file(response, position):
                 self._partial.unlink(missing_ok=True)
@@ -117,7 +124,8 @@ class Transfer:
     def _is_intact(self, path: Path) -> bool:
         artifact = self.artifact
         if not (known := ("sha256", artifact.sha256) if artifact.sha256 else artifact.other_hash):
-            return artifact.size in (None, path.stat().st_size)
+            has_its_size = artifact.size in (None, path.stat().st_size)
+            return has_its_size and archives.is_whole(path, artifact.filename, self._stop)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, lambda: hashlib.new(known[0], usedforsecurity=False))
         return digest.hexdigest() == known[1].lower()

@@ -12,11 +12,11 @@ from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.plan import Artifact
 from paddlemate.model.text import say
+from paddlemate.packages.archives import DAMAGE
 from paddlemate.packages.cache import cached_path
-from paddlemate.packages.download import download
+from paddlemate.packages.download import fetch
 from paddlemate.packages.remote_zip import RangesUnsupported, RemoteFile
 from paddlemate.packages.transfer import total_size
-from paddlemate.system import tasks
 from paddlemate.system.http import Client
 from paddlemate.system.urls import local_path
 
@@ -25,13 +25,14 @@ _SMALL = 2**19  # Fetching such a wheel whole costs less than asking for its par
 
 def read_metadata(artifact: Artifact, client: Client, monitor: Monitor) -> tuple[Artifact, bytes]:
     """The artifact with its sizes, and its METADATA file."""
+    if not (local := local_path(artifact.url)):
+        with contextlib.suppress(FileNotFoundError, *DAMAGE):
+            return _read(replace(artifact, size=cached_path(artifact).stat().st_size), cached_path(artifact))
     try:
-        path = local_path(artifact.url) or cached_path(artifact)
-        if path.exists() or local_path(artifact.url):
-            return _read(replace(artifact, size=path.stat().st_size), path)
-        return tasks.result(tasks.start(lambda: _read_remote(artifact, client, monitor)), monitor)
-    except zipfile.BadZipFile:
-        cached_path(artifact).unlink(missing_ok=True)
+        if local:
+            return _read(replace(artifact, size=local.stat().st_size), local)
+        return _read_remote(artifact, client, monitor)
+    except DAMAGE:
         raise Failure("hash-mismatch", say("error.not-a-wheel", url=artifact.url)) from None
 
 
@@ -39,6 +40,8 @@ def _read_remote(artifact: Artifact, client: Client, monitor: Monitor) -> tuple[
     def ask() -> requests.Response:
         response = client.get(artifact.url, Range="bytes=0-0")
         response.raise_for_status()
+        if response.status_code == 206:
+            _ = response.content  # Read here, where a cut is tried again and a cancel is heard.
         return response
 
     with client.persist(artifact.url, ask, monitor) as response:
@@ -46,9 +49,9 @@ def _read_remote(artifact: Artifact, client: Client, monitor: Monitor) -> tuple[
         has_ranges = response.status_code == 206 and bool(response.content)
         if has_ranges and sized.size and sized.size > _SMALL and not cached_path(sized).exists():
             remote = cast(IO[bytes], RemoteFile(client, sized.url, sized.size))
-            with contextlib.suppress(RangesUnsupported, zipfile.BadZipFile):
+            with contextlib.suppress(RangesUnsupported, *DAMAGE):
                 return client.persist(sized.url, lambda: _read(sized, remote), monitor)
-        download([sized], client, monitor, None if has_ranges else response)
+        fetch([sized], client, monitor, None if has_ranges else response)
     return _read(sized, cached_path(sized))
 
 

@@ -1,9 +1,11 @@
 """The user's pip configuration, which uv would ignore."""
 
 import configparser
+import io
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from paddlemate.model.errors import BadInput
 from paddlemate.model.sources import Sources
@@ -12,32 +14,55 @@ from paddlemate.system import WINDOWS, documents, folders
 from paddlemate.system.urls import hide_credentials, is_url, local_path
 
 _LARGEST_FILE = 64 * documents.KIB
+_EXTRA_SOURCES = ("extra-index-url", "find-links")
 
 
 def pip_options(variables: Mapping[str, str], prefix: Path) -> dict[str, str]:
     """Those in effect for `pip install`."""
-    sections: dict[str, dict[str, str]] = {"global": {}, "install": {}}
-    for path in _files_weakest_first(variables, prefix):
-        parser = configparser.RawConfigParser(strict=False)
-        try:
-            parser.read_string(documents.read_text(path, _LARGEST_FILE))
-        # For an indented line below one with no value, the parser raises AttributeError.
-        except (configparser.Error, documents.Malformed, AttributeError) as error:
-            message = documents.with_cause(say("error.pip-configuration", path=str(path)), error)
-            raise BadInput("bad-configuration", message) from None
-        for name, values in sections.items():
-            if parser.has_section(name):
-                values.update((_option(key), value) for key, value in parser.items(name) if value)
-    settings = sections["global"] | sections["install"]
-    settings.update(
-        (_option(name[4:]), value) for name, value in variables.items() if name[:4] == "PIP_" and value
-    )
+    return {setting.option: setting.value for setting in _settings_weakest_first(variables, prefix)}
 
-    return settings
+
+class _Setting(NamedTuple):
+    option: str
+    value: str
+    place: str  # a file or a variable
+
+
+def _settings_weakest_first(variables: Mapping[str, str], prefix: Path) -> list[_Setting]:
+    parsed = [(path, _parsed(path)) for path in _files_weakest_first(variables, prefix)]
+    settings = [
+        _Setting(_option(key), value, str(path))
+        for section in ("global", "install")
+        for path, parser in parsed
+        if parser.has_section(section)
+        for key, value in parser.items(section)
+    ]
+    settings += (
+        _Setting(_option(name[4:]), value, name) for name, value in variables.items() if name[:4] == "PIP_"
+    )
+    return [setting for setting in settings if setting.value]
+
+
+def _parsed(path: Path) -> configparser.RawConfigParser:
+    parser = configparser.RawConfigParser(strict=False)
+    try:
+        parser.read_file(io.StringIO(documents.read_text(path, _LARGEST_FILE), newline=None))
+    # For an indented line below one with no value, the parser raises AttributeError.
+    except (configparser.Error, documents.Malformed, AttributeError) as error:
+        message = documents.with_cause(say("error.pip-configuration", path=str(path)), error)
+        raise BadInput("bad-configuration", message) from None
+    return parser
+
+
+def _places_naming(url: str, settings: Sequence[_Setting]) -> tuple[str, ...]:
+    """All of them: nvidia-pyindex writes its index into every file that pip reads."""
+    naming = (s for s in reversed(settings) if s.option in _EXTRA_SOURCES and url in s.value.split())
+    return tuple(dict.fromkeys(setting.place for setting in naming))
 
 
 def configured_sources(variables: Mapping[str, str], prefix: Path) -> Sources:
-    settings = pip_options(variables, prefix)
+    everywhere = _settings_weakest_first(variables, prefix)
+    settings = {setting.option: setting.value for setting in everywhere}
 
     def several(option: str) -> tuple[str, ...]:
         return tuple(settings.get(option, "").split())
@@ -50,6 +75,7 @@ def configured_sources(variables: Mapping[str, str], prefix: Path) -> Sources:
         index_url=index if not index or "://" in index else folders.absolute(index).as_uri(),
         extra_index_urls=tuple(filter(None, map(_usable, several("extra-index-url")))),
         find_links=tuple(filter(None, map(_usable, several("find-links")))),
+        set_in={url: _places_naming(url, everywhere) for option in _EXTRA_SOURCES for url in several(option)},
         constraint_files=tuple(
             name if "://" in name else str(folders.absolute(name)) for name in several("constraint")
         ),

@@ -1,21 +1,19 @@
 """HTTP with the system's certificates and proxies. TLS checks are never turned off."""
 
-import os
-import ssl
+import re
 import threading
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast
-from urllib.parse import unquote, urlsplit
+from collections.abc import Callable
+from typing import TypeVar, cast
 
 import requests
-import truststore
-from requests.adapters import HTTPAdapter
 
 from paddlemate import __version__
-from paddlemate.model.errors import BadInput, Failure
+from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.sources import Sources
 from paddlemate.model.text import say
+from paddlemate.system import credentials, tasks
+from paddlemate.system.connections import Adapter, Certificates
 from paddlemate.system.urls import hide_credentials, host_of
 
 T = TypeVar("T")
@@ -24,6 +22,7 @@ _CONNECT_SECONDS = 15
 # A stall is given up quickly at first. Later tries wait for a proxy that first fetches the whole file.
 _READ_SECONDS = (20, 40, 120, 120, 120, 120)
 _TRIES_TO_CONNECT = 3
+_TRIES_IF_OPTIONAL = 2
 _LONGEST_PAUSE = 60
 
 
@@ -31,73 +30,82 @@ class LoginPage(requests.RequestException):
     """A web page came in place of what was asked for."""
 
 
-class _SystemTrust(HTTPAdapter):
-    def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
-        kwargs["ssl_context"] = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        super().init_poolmanager(*args, **kwargs)
+class Refused(Failure):
+    """The server is there, and turned this request down."""
 
-    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
-        """A setting often outlives the program whose certificates it names."""
-        if url.lower().startswith("https:") and isinstance(verify, str) and not os.path.exists(verify):
-            raise BadInput("bad-configuration", say("error.certificate-file", path=verify))
-        super().cert_verify(conn, url, verify, cert)  # type: ignore[no-untyped-call]
+
+class _Session(requests.Session):
+    def __init__(self, sources: Sources, certificates: Certificates) -> None:
+        super().__init__()
+        self._sources = sources
+        self.headers["User-Agent"] = f"paddlemate/{__version__}"
+        adapter = Adapter(certificates)
+        self.mount("http://", adapter)
+        self.mount("https://", adapter)
+
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
+        """A redirect may lead to another index on the same host."""
+        url = prepared_request.url or ""
+        credentials.remember_links(response.url, [url], self._sources)
+        prepared_request.headers.pop("Authorization", None)
+        super().rebuild_auth(prepared_request, response)  # type: ignore[no-untyped-call]
+        if login := credentials.login_for(url, self._sources):
+            prepared_request.prepare_auth(login)
 
 
 class Client:
-    """Sends each configured URL's credentials to that URL's host, and to no other."""
+    """Sends each configured URL's credentials with that source's requests, and with no others."""
 
-    def __init__(
-        self,
-        configured_urls: Iterable[str] = (),
-        certificates: str | None = None,
-        sources: Sources | None = None,
-    ) -> None:
-        self._certificates = certificates
+    def __init__(self, sources: Sources | None = None) -> None:
         self.sources = sources or Sources()
-        self._credentials = {
-            (parts.scheme, host_of(parts.geturl())): (unquote(parts.username), unquote(parts.password or ""))
-            for parts in map(urlsplit, configured_urls)
-            if parts.username
-        }
+        self._certificates = Certificates()
         self._own = threading.local()
 
     @property
     def _session(self) -> requests.Session:
-        """One for each thread. A connection changes its TLS context, and a shared one can crash."""
+        """One for each thread."""
         if not hasattr(self._own, "session"):
-            self._own.session = requests.Session()
-            self._own.session.mount("https://", _SystemTrust())
-            self._own.session.headers["User-Agent"] = f"paddlemate/{__version__}"
+            self._own.session = _Session(self.sources, self._certificates)
         return cast(requests.Session, self._own.session)
 
     @classmethod
     def of(cls, sources: Sources) -> "Client":
-        return cls(sources.urls, sources.certificates, sources)
+        return cls(sources)
 
     def get(self, url: str, **headers: str) -> requests.Response:
-        proxy = self.sources.conda_proxy if url.endswith((".conda", ".tar.bz2")) else self.sources.proxy
+        """A cancel ends it, and the reading of its answer, inside `persist` or `tasks.cancelled_by`."""
+        sources, url = self.sources, hide_credentials(url)
+        proxy = sources.conda_proxy if url.endswith((".conda", ".tar.bz2")) else sources.proxy
         return self._session.get(
-            hide_credentials(url),
+            url,
             headers={"Accept-Encoding": "identity", **headers},
-            auth=self._credentials.get((urlsplit(url).scheme, host_of(url))),
-            verify=self._certificates or True,
+            auth=credentials.login_for(url, sources),
+            verify=sources.certificates or True,
             proxies={"http": proxy, "https": proxy} if proxy else None,
             timeout=(_CONNECT_SECONDS, _READ_SECONDS[getattr(self._own, "failures", 0)]),
             stream=True,
         )
 
     def persist(
-        self, url: str, attempt: Callable[[], T], monitor: Monitor, progress: Callable[[], int] = int
+        self,
+        url: str,
+        attempt: Callable[[], T],
+        monitor: Monitor,
+        progress: Callable[[], int] = int,
+        *,
+        is_optional: bool = False,
     ) -> T:
         """Tries again after what may pass: a cut, a stall, 429 or 5xx. Progress earns more tries."""
         furthest, self._own.failures = 0, 0
         while True:
             try:
-                return attempt()
+                with tasks.cancelled_by(monitor):
+                    return attempt()
             except requests.RequestException as error:
                 failures = 0 if progress() > furthest else self._own.failures + 1
                 furthest = max(furthest, progress())
-                if failures >= _tries_for(error, has_begun=furthest > 0):
+                tries = _tries_for(error, has_begun=furthest > 0)
+                if failures >= (min(tries, _TRIES_IF_OPTIONAL) if is_optional else tries):
                     raise network_failure(url, error) from None
                 self._own.failures = failures
                 monitor.sleep(_pause(error, failures))
@@ -118,8 +126,9 @@ def _pause(error: requests.RequestException, failures: int) -> float:
 
 
 def _is_about_a_certificate(error: Exception) -> bool:
-    """A connection that is cut inside TLS raises the same type."""
-    return isinstance(error, requests.exceptions.SSLError) and "certificate" in str(error).lower()
+    """A cut inside TLS raises the same type. Windows gives its reason in the user's language."""
+    is_named = re.search("SSLCertVerificationError|certificate", str(error), re.IGNORECASE)
+    return isinstance(error, requests.exceptions.SSLError) and bool(is_named)
 
 
 def network_failure(url: str, error: Exception) -> Failure:
@@ -136,17 +145,9 @@ def network_failure(url: str, error: Exception) -> Failure:
     if isinstance(error, requests.exceptions.ProxyError | requests.exceptions.InvalidSchema) or status == 407:
         return Failure("network-failure", say("error.proxy", host=host), details)
     if status in (401, 403):
-        return Failure("network-failure", say("error.index-refused", host=host), details)
+        return Refused("network-failure", say("error.index-refused", host=host), details)
     if status:
-        return Failure(
+        return (Refused if status < 500 else Failure)(
             "network-failure", say("error.http-status", url=hide_credentials(url), status=status), details
         )
     return Failure("network-failure", say("error.network", host=host), details)
-
-
-def child_variables(proxy: str | None, certificates: str | None) -> dict[str, str]:
-    """For uv and rattler, through variables, since anyone can read a process's arguments."""
-    proxies = (
-        dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), proxy) if proxy else {}
-    )
-    return proxies | ({"SSL_CERT_FILE": certificates} if certificates else {})

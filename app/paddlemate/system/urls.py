@@ -7,7 +7,7 @@ from paddlemate.system import WINDOWS
 
 def hide_credentials(text: str) -> str:
     """Drops `user:password@` from every URL in a text."""
-    return re.sub(r'(?<=://)[^/\s"]*@', "", text)
+    return re.sub(r'(?<=://)[^/\s"]*@', "", text) if "@" in text else text
 
 
 def is_url(text: str) -> bool:
@@ -21,6 +21,12 @@ def is_url(text: str) -> bool:
 
 def host_of(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def origin_of(url: str) -> str:
+    """The same for each way to spell one server."""
+    scheme = urlsplit(url).scheme
+    return f"{scheme}://{host_of(url).lower().removesuffix(':443' if scheme == 'https' else ':80')}"
 
 
 def local_path(url: str) -> Path | None:

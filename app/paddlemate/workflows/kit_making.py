@@ -1,8 +1,10 @@
 """`kit`: all that another machine needs, in one folder."""
 
+import contextlib
 import json
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -16,6 +18,7 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.kit import MANIFEST, KitPlan, KitRequest, Manifest
 from paddlemate.model.machine import DescribedMachine, Machine
 from paddlemate.model.plan import Artifact, Step
+from paddlemate.model.sources import PythonUnavailable
 from paddlemate.model.text import say
 from paddlemate.model.versions import dotted, major_minor
 from paddlemate.packages import conda
@@ -43,6 +46,17 @@ from paddlemate.workflows.sources import require_urls, source_steps, sources_for
 _PORTABLE_GLIBC = "2.28"  # Packages that need a newer one would tie the kit to few machines.
 
 
+@contextlib.contextmanager
+def _with_advice_for_kits() -> Iterator[None]:
+    try:
+        yield
+    except PythonUnavailable as failure:
+        raise Failure(
+            failure.id, say("error.kit-python-download", cause=failure.cause), failure.details
+        ) from None
+
+
+@_with_advice_for_kits()
 def plan_kit(request: KitRequest, monitor: Monitor) -> KitPlan:
     """Writes to nothing but our cache."""
     request = _validated(request)
@@ -116,6 +130,7 @@ def plan_kit(request: KitRequest, monitor: Monitor) -> KitPlan:
     )
 
 
+@_with_advice_for_kits()
 def make_kit(plan: KitPlan, monitor: Monitor) -> Manifest:
     """A failure leaves no half of a kit. What was downloaded stays in the cache."""
     folder = Path(plan.request.folder)

@@ -14,6 +14,7 @@ from paddlemate.model.errors import BadInput
 from paddlemate.model.plan import Step
 from paddlemate.model.sources import Sources
 from paddlemate.model.text import first_few, say
+from paddlemate.packages import skipping
 from paddlemate.planning.spec import admitted_builds
 from paddlemate.probes.conda_settings import with_conda_settings
 from paddlemate.probes.locators import conda_roots
@@ -76,7 +77,22 @@ def source_steps(sources: Sources) -> list[Step]:
         return [Step(say("step.from-kit"))]
     spares = first_few(map(host_of, sources.spare_indexes), 3)
     first = host_of(sources.index_url) if sources.index_url else "PyPI"
-    return [Step(say("step.from-mirror", host=first, spares=spares))] if spares else []
+    steps = [say("step.from-mirror", host=first, spares=spares)] if spares else []
+    steps += (
+        say(
+            "step.skip-private-index" if index.is_private else "step.skip-index",
+            host=index.host,
+            places=index.set_in,
+            reason=index.reason,
+        )
+        for index in sources.notes.skipped.values()
+    )
+    return list(map(Step, dict.fromkeys(steps)))
+
+
+def require_consent_to_skip(sources: Sources) -> None:
+    """Downloading checks this too. A front end calls it to refuse before it asks anything else."""
+    skipping.require_consent(sources)
 
 
 def with_scheme(proxy: str) -> str:

@@ -10,7 +10,7 @@ from paddlemate.gui import widgets
 from paddlemate.gui.page import Action, Page
 from paddlemate.gui.pages.pickers import choose_files, choose_folder
 from paddlemate.gui.pages.purpose import MirrorField, PurposeField
-from paddlemate.gui.pages.review import choice_card, steps_card
+from paddlemate.gui.pages.review import ask_about_private_index, choice_card, steps_card
 from paddlemate.gui.window import Window
 from paddlemate.i18n import Translator, summaries
 from paddlemate.model.kit import KitPlan, KitRequest
@@ -96,7 +96,8 @@ def kit_review_page(t: Translator, plan: KitPlan, back: Action, consent: Action)
     )
     page.add(steps_card(t, plan.steps))
     page.add_back(t("gui.back"), back)
-    page.add_button(t("gui.kit.make"), "consent", consent, primary=True)
+    button = page.add_button(t("gui.kit.make"), "consent", consent, primary=True)
+    ask_about_private_index(page, t, plan.sources, button.setEnabled)
     return page
 
 

@@ -1,6 +1,6 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from paddlemate.gui import widgets
 from paddlemate.gui.page import Action, Page
@@ -8,6 +8,7 @@ from paddlemate.i18n import Translator, summaries
 from paddlemate.model.build import Choice
 from paddlemate.model.install import InstallPlan
 from paddlemate.model.plan import Step
+from paddlemate.model.sources import Sources
 
 
 def review_page(t: Translator, plan: InstallPlan, back: Action, consent: Action) -> Page:
@@ -19,10 +20,33 @@ def review_page(t: Translator, plan: InstallPlan, back: Action, consent: Action)
             steps_card(t, plan.steps),
         )
     page.add_back(t("gui.back"), back)
-    page.add_button(
+    button = page.add_button(
         t("gui.review.install" if plan.steps else "gui.review.verify"), "consent", consent, primary=True
     )
+    if plan.steps:
+        ask_about_private_index(page, t, plan.sources, button.setEnabled)
     return page
+
+
+def ask_about_private_index(
+    page: Page, t: Translator, sources: Sources, agreed: Callable[[bool], object]
+) -> None:
+    """Adds a tick box where the plan skips one. `agreed` hears each answer, the present one included."""
+    notes = sources.notes
+    if not notes.skipped_private:
+        return
+
+    def toggled(is_ticked: bool) -> None:
+        notes.may_skip_private = is_ticked
+        agreed(is_ticked)
+
+    box = QCheckBox(t("skipped.agree"))
+    box.setObjectName("skip-private-index")
+    box.setChecked(notes.may_skip_private)
+    box.toggled.connect(toggled)
+    risk = widgets.label(t("skipped.risk", hosts=[index.host for index in notes.skipped_private]))
+    page.add_under_title(widgets.card(widgets.marked("warning", risk), box))
+    agreed(notes.may_skip_private)
 
 
 def choice_card(t: Translator, choice: Choice) -> QWidget:
