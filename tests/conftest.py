@@ -135,9 +135,9 @@ def paddle_env(installed_paddle, tmp_path):
 @pytest.fixture(scope="session")
 def installed_stand_in(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stand-in")
-    filename, content = stand_ins.gpu_wheel()
-    (folder / filename).write_bytes(content)
-    return environments.venv(folder / "env", folder / filename, "numpy<2.4", "setuptools")
+    prefix = environments.venv(folder / "env", "numpy<2.4", "setuptools")
+    environments.add_wheel(prefix, stand_ins.gpu_wheel())
+    return prefix
 
 
 @pytest.fixture

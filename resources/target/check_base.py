@@ -67,7 +67,7 @@ def _files_in_use() -> str:
 
 
 class BaseCheck:
-    """A framework adds `opened`, `compute` and `product`, and any stages of its own."""
+    """A framework adds `opened`, `own_device`, `compute` and `product`, and any stages of its own."""
 
     def __init__(self, request: Dict[str, Any], loaded_at_start: Set[str]) -> None:
         self.request = request
@@ -77,6 +77,10 @@ class BaseCheck:
 
     def opened(self) -> bool:
         """Called once it is imported. Whether it has a GPU."""
+        raise NotImplementedError
+
+    def own_device(self) -> str:
+        """The kind of accelerator that a build which is not ours finds, or "cpu"."""
         raise NotImplementedError
 
     def compute(self, x: Any, w: Any, y: Any, image: Any, kernel: Any) -> Tuple[str, List[Any]]:
@@ -90,7 +94,9 @@ class BaseCheck:
     def imports(self) -> None:
         name = os.path.basename(self.request["folder"])
         spec = importlib.util.find_spec(name)
-        if spec and spec.origin and os.path.isfile(spec.origin):
+        # An editable install lies in the user's checkout, and not beside its metadata.
+        is_elsewhere = self.request["unmanaged"] and not os.path.isdir(self.request["folder"])
+        if spec and spec.origin and os.path.isfile(spec.origin) and not is_elsewhere:
             folder = os.path.realpath(os.path.dirname(spec.origin))
             if folder != os.path.realpath(self.request["folder"]):
                 _refuse_shadow(spec.origin)
@@ -103,6 +109,8 @@ class BaseCheck:
         finally:
             _refuse_shadows_in_working_folder(set(sys.modules) - self._loaded_at_start)
         self.device = "gpu" if self.opened() else "cpu"
+        if self.request["device"] == "own":
+            self.device = self.own_device()
 
     def load_by_name(self) -> None:
         if not self.request["dlls"]:

@@ -24,6 +24,12 @@ class Check(BaseCheck):
         self.is_gpu_build = base.is_compiled_with_cuda()
         return bool(self.is_gpu_build and self.request["device"] == "gpu" and self._usable_cards())
 
+    def own_device(self) -> str:
+        """Paddle starts on an accelerator if it has found one."""
+        if self.is_fluid:
+            return "gpu" if self.is_gpu_build and self._usable_cards() else "cpu"
+        return str(self.module.get_device()).partition(":")[0]
+
     def _usable_cards(self) -> int:
         # Asked first, since set_device("gpu") ends the process when there is none.
         package = self.module.base if hasattr(self.module, "base") else self.module.fluid
@@ -67,7 +73,8 @@ class Check(BaseCheck):
             raise NotChecked  # In 1.x it runs on the GPU or not at all.
         printed = self._run_check()
         # It returns normally whatever happened, so its words are the only result.
-        expected = "works well on 1 " + self.device.upper()
+        # Other makers' builds name their devices as they like, and run this on one whatever we ask.
+        expected = "works well on 1 " + ("" if self.request["unmanaged"] else self.device.upper())
         if self.is_fluid:
             expected = "installed successfully"
         if expected.lower() not in printed.lower():
@@ -110,8 +117,8 @@ class Check(BaseCheck):
         paddle.nn.functional.mse_loss(layer(tensor(x)), tensor(y)).backward()
         optimizer.step()
         results = [product, convolved, layer.weight]
-        on_gpu = all(re.search("gpu|cudaplace", str(result.place).lower()) for result in results)
-        return "gpu" if on_gpu else "cpu", [result.numpy() for result in results]
+        on_cpu = any("cpu" in str(result.place).lower() for result in results)
+        return "cpu" if on_cpu else self.device, [result.numpy() for result in results]
 
     def _compute_with_fluid(self, x: Any, w: Any, y: Any, image: Any, kernel: Any) -> Tuple[str, List[Any]]:
         fluid = self.module.fluid

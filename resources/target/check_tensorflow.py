@@ -11,10 +11,14 @@ class Check(BaseCheck):
         self.is_eager = not self.module.__version__.startswith(("0.", "1."))
         if self.is_eager:
             self.module.config.set_soft_device_placement(False)
-        if self.request["device"] != "gpu":
-            return False
+        return self.request["device"] == "gpu" and "gpu" in self._kinds_of_device()
+
+    def own_device(self) -> str:
+        return next((kind for kind in self._kinds_of_device() if not kind.startswith(("cpu", "xla"))), "cpu")
+
+    def _kinds_of_device(self) -> List[str]:
         devices = importlib.import_module("tensorflow.python.client.device_lib").list_local_devices()
-        return any(device.device_type == "GPU" for device in devices)
+        return [device.device_type.lower() for device in devices]
 
     def libraries(self) -> None:
         """It lists a GPU only once it has opened them all, and no longer says which one it missed."""
@@ -24,7 +28,7 @@ class Check(BaseCheck):
     def compute(self, *lists: Any) -> Tuple[str, List[Any]]:
         tf = self.module
         # Without soft placement, it computes on this device or raises.
-        with tf.device("/{}:0".format(self.device)):
+        with tf.device("/device:{}:0".format(self.device.upper())):
             x, w, y, image, kernel = (tf.constant(values, tf.float32) for values in lists)
             last = tf.nn.conv2d(
                 tf.transpose(image, [0, 2, 3, 1]), tf.transpose(kernel, [2, 3, 1, 0]), [1] * 4, "VALID"

@@ -36,14 +36,14 @@ def conda_prefix(prefix, *specs):
     return prefix
 
 
-def pip(prefix, verb, *arguments):
+def pip(prefix, verb, *arguments, **variables):
     """The environment's own pip if it has one, since ours does not run on old Pythons."""
     own = (site(prefix) / "pip").exists()
     program = (
         [prefix / "bin/python", "-m", "pip"] if own else [sys.executable, "-m", "pip", "--python", prefix]
     )
     options = {"install": ["--no-compile"], "uninstall": ["--yes"]}.get(verb, [])
-    return must([*program, verb, *options, *arguments], PYTHONDONTWRITEBYTECODE="1")
+    return must([*program, verb, *options, *arguments], PYTHONDONTWRITEBYTECODE="1", **variables)
 
 
 def python(prefix, code, **options):
@@ -110,9 +110,21 @@ def _listing(folder):
 
 
 def add_wheel(prefix, built, *options):
+    """By name, as from an index: a framework that was installed from a file is not ours to replace."""
     filename, content = built
     (prefix.parent / filename).write_bytes(content)
-    pip(prefix, "install", "--no-deps", *options, prefix.parent / filename)
+    wanted = "==".join(filename.split("-")[:2])
+    pip(
+        prefix,
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--find-links",
+        prefix.parent,
+        *options,
+        wanted,
+        PIP_FIND_LINKS="",
+    )
 
 
 def numpy_for_python_3_8(folder):

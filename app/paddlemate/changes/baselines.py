@@ -2,24 +2,40 @@
 
 import contextlib
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from paddlemate.model.baseline import Baseline
 from paddlemate.system import documents, files, folders
 
 FORMAT = 1
 _UNREADABLE = (ValueError, TypeError, KeyError)
+_MOST_KEPT = 10
 _LARGEST_FILE = 8 * documents.MIB
 
 
-def load(prefix: str) -> Baseline | None:
-    """One that is damaged, or a newer release's, counts as none."""
+def load(prefix: str, undone: Collection[str] = ()) -> Baseline | None:
+    """The newest from before the `undone` changes. A damaged file, or a newer release's, holds none."""
     with contextlib.suppress(*_UNREADABLE):
         document = documents.read_json(_file(prefix), _LARGEST_FILE)
-        return msgspec.convert(document, Baseline) if document["format"] == FORMAT else None
+        if document["format"] == FORMAT:
+            newest = msgspec.convert(document, Baseline)
+            known = [newest, *newest.earlier]
+            for age, baseline in enumerate(known):
+                if baseline.change not in undone:
+                    return replace(baseline, earlier=newest.earlier[age:])
     return None
+
+
+def following(earlier: Baseline | None, baseline: Baseline) -> Baseline:
+    """Keeps the last one of each change, for undo to come back to."""
+    if earlier is None:
+        return baseline
+    kept = (() if earlier.change == baseline.change else (replace(earlier, earlier=()),)) + earlier.earlier
+    return replace(baseline, earlier=kept[:_MOST_KEPT])
 
 
 def save(baseline: Baseline) -> None:

@@ -74,7 +74,7 @@ def unused_gpu(snapshot: Snapshot) -> Iterator[Finding]:
     driver = snapshot.host.driver
     cards = driver.cards if driver.state is DriverState.WORKING else ()
     for framework in snapshot.frameworks:
-        if framework.device == "cpu" and (cards or snapshot.needs_gpu):
+        if framework.device == "cpu" and ((cards and not framework.unmanaged) or snapshot.needs_gpu):
             evidence = (
                 say("evidence.cpu-build", build=framework.label),
                 *(say("evidence.card", card=card.label) for card in cards),

@@ -11,6 +11,7 @@ from paddlemate.knowledge.cuda_libraries import is_checked_by_loading, library_p
 from paddlemate.knowledge.findings import id_of_library
 from paddlemate.knowledge.frameworks import framework_of_package, frameworks
 from paddlemate.model.build import Build
+from paddlemate.model.environment import EnvironmentFacts
 from paddlemate.model.findings import Finding, Severity
 from paddlemate.model.inspection import CudaLookup
 from paddlemate.model.remedy import Complete, LinkCuda, LoadFirst, OtherBuild
@@ -81,7 +82,7 @@ def missing_cuda_extra(snapshot: Snapshot) -> Iterator[Finding]:
     facts, machine = snapshot.facts, snapshot.machine
     if not (facts and machine.driver and snapshot.needs_gpu) or snapshot.verified_on_gpu:
         return
-    has_wheels = any(found.name.startswith("nvidia-cudnn") for found in facts.distributions)
+    has_wheels = _has_cuda_wheels(facts)
     for build in filter(None, (build_of(found, machine.os, machine.arch) for found in facts.frameworks)):
         if build.extras and not has_wheels and (snapshot.verification or not snapshot.host.cudnn):
             yield Finding(
@@ -95,25 +96,52 @@ def missing_cuda_extra(snapshot: Snapshot) -> Iterator[Finding]:
             )
 
 
+def unreachable_cuda_wheels(snapshot: Snapshot) -> Iterator[Finding]:
+    """TensorFlow 2.21 does not look for cuSOLVER where NVIDIA's wheel puts it."""
+    facts, lookups = snapshot.facts, snapshot.inspection.unreachable_cuda
+    if not (facts and lookups and _has_cuda_wheels(facts) and snapshot.needs_gpu) or snapshot.verified_on_gpu:
+        return
+    name = facts.frameworks[0].name
+    copies = {each.name: next(filter(snapshot.holds, each.copies), None) for each in lookups}
+    yield Finding(
+        "cuda-library-missing",
+        Severity.ERROR,
+        (
+            say("evidence.unreachable", build=facts.frameworks[0].label, libraries=list(copies)),
+            *(say("evidence.copy", path=path) for path in copies.values() if path),
+        ),
+        subject=name,
+        topic="extra",
+        stops="gpu",
+        remedy=LoadFirst(copies, (frameworks()[name].module,)) if all(copies.values()) else Complete(),
+    )
+
+
 def overridden_cuda_wheels(snapshot: Snapshot) -> Iterator[Finding]:
-    if overriding := snapshot.inspection.overriding_cuda:
-        failed = snapshot.verification and any(run.raised_or_died for run in snapshot.verification.runs)
-        blamed = failed and any(
-            PurePath(path).name.partition(".")[0] in snapshot.output for path in overriding
-        )
-        yield Finding(
-            "cuda-library-conflict",
-            Severity.ERROR
-            if blamed
-            else Severity.INFO
-            if snapshot.verified_on_gpu or not snapshot.needs_gpu
-            else Severity.WARNING,
-            (say("evidence.overriding", files=first_few(overriding, 3)),),
-            say("next.library-path"),
-            command=_without(snapshot, overriding),
-            topic="variable",
-            stops="run",
-        )
+    """Once the environment's own copy is in the process, the loader no longer searches for that name."""
+    overriding, own = snapshot.inspection.overriding_cuda, snapshot.inspection.overridden_cuda
+    if not overriding:
+        return
+    failed = snapshot.verification and any(run.raised_or_died for run in snapshot.verification.runs)
+    stems = (PurePath(path).name.partition(".")[0].removeprefix("lib").lower() for path in overriding)
+    blamed = failed and any(stem in snapshot.output.lower() for stem in stems)
+    is_harmless = snapshot.verified_on_gpu or not snapshot.needs_gpu
+    modules = tuple(frameworks()[framework.name].module for framework in snapshot.frameworks)
+    yield Finding(
+        "cuda-library-conflict",
+        Severity.ERROR if blamed else Severity.INFO if is_harmless else Severity.WARNING,
+        (say("evidence.overriding", files=first_few(overriding, 3)),),
+        say("next.own-cuda-first"),
+        command=_without(snapshot, overriding),
+        topic="variable",
+        stops="run",
+        remedy=LoadFirst({PurePath(path).name: path for path in own}, modules),
+        optional=not blamed,
+    )
+
+
+def _has_cuda_wheels(facts: EnvironmentFacts) -> bool:
+    return any(found.name.startswith("nvidia-cudnn") for found in facts.distributions)
 
 
 def stray_cuda(snapshot: Snapshot) -> Iterator[Finding]:

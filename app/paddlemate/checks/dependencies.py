@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
 from packaging.requirements import Requirement
 
 from paddlemate.knowledge.findings import id_of_unmet, package_of_module
-from paddlemate.model.environment import Distribution, EnvironmentFacts
+from paddlemate.model.environment import Distribution
 from paddlemate.model.findings import Finding, Severity
 from paddlemate.model.remedy import ChangePackages
-from paddlemate.model.requirements import Need, allows, requirements_of
+from paddlemate.model.requirements import Need, all_needs, is_below, is_broken, reachable_needs
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import Message, say
 
@@ -25,10 +26,12 @@ def unmet_needs(snapshot: Snapshot) -> Iterator[Finding]:
     wrong: defaultdict[Distribution, list[Need]] = defaultdict(list)
     for need in dict.fromkeys(needs):
         found = facts.distribution(need.name)
+        if not is_broken(need, facts):
+            continue
         if found is None and (need.declared or not (snapshot.computes or facts.environment.too_old_to_run)):
             absent[id_of_unmet(need.name, absent=True)].append(need)
         # A leak from outside is the finding about foreign packages.
-        elif found and _violates(need, found) and found.external <= facts.frameworks[0].external:
+        elif found and found.external <= facts.frameworks[0].external:
             wrong[found].append(need)
 
     for id, unmet in absent.items():
@@ -36,14 +39,14 @@ def unmet_needs(snapshot: Snapshot) -> Iterator[Finding]:
         yield Finding(
             id,
             Severity.ERROR,
-            tuple(dict.fromkeys(_evidence(need, None) for need in unmet)),
+            tuple(dict.fromkeys(evidence_of(need, None) for need in unmet)),
             subject=facts.frameworks[0].name,
             topic=" ".join(names),
             stops="run",
-            remedy=ChangePackages(require=tuple(_requirement(name, needs) for name in names)),
+            remedy=ChangePackages(require=tuple(requirement_on(name, needs) for name in names)),
         )
     for found, unmet in wrong.items():
-        yield _wrong_version(snapshot, facts, found, unmet, _requirement(found.name, needs))
+        yield _wrong_version(snapshot, found, unmet, requirement_on(found.name, needs))
 
 
 def other_quarrels(snapshot: Snapshot) -> Iterator[Finding]:
@@ -51,17 +54,15 @@ def other_quarrels(snapshot: Snapshot) -> Iterator[Finding]:
     # A distribution's package manager has its own idea of what is needed.
     if facts is None or (facts.interpreter and facts.interpreter.externally_managed):
         return
-    quarrels = []
-    for found in facts.own_distributions:
-        # conda keeps its own packages consistent, under names and splits that differ from pip's.
-        if found.name not in snapshot.inspection.needed and not found.from_conda:
-            for wanted in requirements_of(found, facts.markers):
-                need, supplier = (
-                    Need(wanted.name, str(wanted.specifier), found.label),
-                    facts.distribution(wanted.name),
-                )
-                if supplier is None or _violates(need, supplier):
-                    quarrels.append(_evidence(need, supplier))
+    covered = snapshot.inspection.needed | {found.name for found in facts.distributions if found.from_conda}
+    # What a package that failed to import needs has a finding of its own.
+    failed = filter(None, map(facts.distribution, snapshot.failed_imports))
+    blamed = set(reachable_needs(failed, facts.distributions, facts.markers))
+    quarrels = [
+        evidence_of(need, facts.distribution(need.name))
+        for need in all_needs(facts)
+        if need.requirer not in covered and need not in blamed and is_broken(need, facts)
+    ]
     if quarrels:
         evidence = tuple(quarrels[:_QUARRELS_SHOWN])
         yield Finding(
@@ -80,15 +81,11 @@ def _observed_needs(snapshot: Snapshot) -> Iterator[Need]:
         yield Need(wanted.name, str(wanted.specifier), framework.label, declared=False)
 
 
-def _violates(need: Need, found: Distribution) -> bool:
-    return bool(need.specifier) and not allows(need.specifier, found.version)
-
-
 def _wrong_version(
-    snapshot: Snapshot, facts: EnvironmentFacts, found: Distribution, unmet: Sequence[Need], requirement: str
+    snapshot: Snapshot, found: Distribution, unmet: Sequence[Need], requirement: str
 ) -> Finding:
     id, verification = id_of_unmet(found.name, absent=False), snapshot.verification
-    evidence = [_evidence(need, found) for need in unmet]
+    evidence = [evidence_of(need, found) for need in unmet]
     if found.name == "numpy" and verification and "scalar-conversion" in verification.pitfalls:
         breaks = True
         evidence.append(say("evidence.scalar-conversion"))
@@ -98,37 +95,44 @@ def _wrong_version(
         # Most version conflicts are harmless, so one counts only if the failure passes through that package.
         word = found.name.removeprefix("nvidia-").partition("-cu1")[0].replace("-", "_")
         breaks = not snapshot.computes and word in snapshot.output.lower()
-    advice, command = None, ""
-    if found.from_conda:
-        advice, command = (
-            say("next.conda-owns"),
-            snapshot.shell.command("conda", "install", "-p", snapshot.prefix, requirement),
-        )
-    elif found.external:
-        command = snapshot.shell.command(
-            facts.environment.executable, "-m", "pip", "install", "--user", requirement
-        )
-    return Finding(
+    is_too_old = any(is_below(found.version, need.specifier) for need in unmet)
+    finding = Finding(
         id,
         Severity.ERROR if breaks else Severity.WARNING,
         tuple(evidence),
-        advice,
-        command,
         subject=found.name,
         stops="run",
-        remedy=None if command else ChangePackages(require=(requirement,)),
+        remedy=ChangePackages(require=(requirement,)),
+        fallback=ChangePackages(require=(requirement,), nearest=False) if is_too_old else None,
         # A cap that only our tables claim is no fault once the run has passed.
         optional=not breaks and not any(need.declared for need in unmet),
     )
+    return with_version_fix(finding, snapshot, requirement)
 
 
-def _requirement(name: str, needs: Sequence[Need]) -> str:
+def with_version_fix(finding: Finding, snapshot: Snapshot, requirement: str) -> Finding:
+    """Advice takes the place of the fix where the finding's package is not ours to change."""
+    assert snapshot.facts
+    found = snapshot.facts.distribution(finding.subject)
+    if found is None or snapshot.facts.may_change(found.name):
+        return finding
+    finding, command = replace(finding, remedy=None, fallback=None), snapshot.shell.command
+    if found.from_conda:
+        install = command("conda", "install", "-p", snapshot.prefix, requirement)
+        return replace(finding, specific_advice=say("next.conda-owns"), command=install)
+    if found.unmanaged:
+        return replace(finding, specific_advice=say("unmanaged.change-yourself", package=found.label))
+    python = snapshot.facts.environment.executable
+    return replace(finding, command=command(python, "-m", "pip", "install", "--user", requirement))
+
+
+def requirement_on(name: str, needs: Sequence[Need]) -> str:
     return name + ",".join(
         dict.fromkeys(need.specifier for need in needs if need.name == name and need.specifier)
     )
 
 
-def _evidence(need: Need, found: Distribution | None) -> Message:
+def evidence_of(need: Need, found: Distribution | None) -> Message:
     key = ("unmet" if found else "absent") + ("" if need.declared else "-undeclared")
     version = found.version if found else ""
     return say(f"evidence.{key}", by=need.by, requirement=need.name + need.specifier, version=version)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.knowledge.toolkits import installed_lines
 from paddlemate.model.baseline import Baseline
 from paddlemate.model.findings import Finding, Severity, unfolded
 from paddlemate.model.machine import DriverState
-from paddlemate.model.remedy import GoBack
+from paddlemate.model.remedy import ChangePackages, GoBack
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import Message, say
 from paddlemate.model.versions import major_minor
@@ -42,7 +43,8 @@ def state_of(snapshot: Snapshot, time: str = "") -> Baseline:
         python=facts.interpreter.version if facts.interpreter else None,
         packages={found.name: found.version for found in reversed(installed)},
         cuda_builds={found.package: found.cuda for found in facts.frameworks if found.cuda},
-        unrestorable=tuple(found.name for found in installed if found.from_conda or found.from_source),
+        unrestorable=tuple(found.name for found in installed if found.from_conda or found.unmanaged),
+        toolkits=tuple(found.name for found, _ in installed_lines(facts) if found.requested),
     )
 
 
@@ -52,6 +54,9 @@ def with_drift(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]
     if then is None or snapshot.facts is None:
         return list(findings)
     now = state_of(snapshot)
+    findings = sorted(
+        [*findings, *_lost_toolkits(then, snapshot)], key=lambda f: f.severity is not Severity.ERROR
+    )
     changes = [*_machine_changes(then, now), *_package_changes(then, now, snapshot.inspection.needed)]
     if not changes:
         return list(findings)
@@ -72,6 +77,23 @@ def with_drift(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]
     )
     place = 1 if cause else len(findings)
     return [*findings[:place], drift, *findings[place:]]
+
+
+def _lost_toolkits(then: Baseline, snapshot: Snapshot) -> Iterator[Finding]:
+    assert snapshot.facts
+    for name in then.toolkits:
+        if snapshot.facts.distribution(name) is None:
+            version = then.packages.get(name, "").partition("+")[0]
+            yield Finding(
+                "toolkit-missing",
+                Severity.ERROR,
+                (say("evidence.toolkit-gone", package=f"{name} {version}"),),
+                command=snapshot.shell.command(
+                    "paddlemate", "verify", "--env", snapshot.prefix, "--accept-changes"
+                ),
+                subject=name,
+                remedy=None if name in then.unrestorable else ChangePackages(require=(f"{name}=={version}",)),
+            )
 
 
 def _machine_changes(then: Baseline, now: Baseline) -> Iterator[Message]:

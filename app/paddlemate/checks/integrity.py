@@ -1,6 +1,7 @@
 """Damaged, mixed and mistaken packages."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.findings import Finding, Severity
 from paddlemate.model.inspection import Damage, Overlap
 from paddlemate.model.remedy import ChangePackages, OtherBuild, Remedy, RestoreFromConda, SetAside
-from paddlemate.model.requirements import requirements_of
+from paddlemate.model.requirements import all_needs, reachable_needs, with_met_extras
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import first_few, say
 from paddlemate.model.versions import dotted
@@ -22,6 +23,7 @@ def damaged_packages(snapshot: Snapshot) -> Iterator[Finding]:
         return
     # A damaged Python is the interpreter's finding.
     left = [damage for damage in inspection.damage if damage.name != "python"]
+    left += _missed(snapshot)
     impostors = list(_impostors(facts))
     causes = [
         (_wrong_package(snapshot, facts, impostor, name), packages_of(name, facts.own_distributions))
@@ -46,13 +48,13 @@ def misbuilt_packages(snapshot: Snapshot) -> Iterator[Finding]:
     inspection = snapshot.inspection
     for entry in inspection.misbuilt:
         found = entry.distribution
-        needed, output = found.name in inspection.needed, inspection.failed_imports.get(found.name)
-        if not found.external and (output is not None or (needed and not snapshot.computes)):
+        needed, failed = found.name in inspection.needed, found.name in inspection.failed_imports
+        if not found.external and (failed or (needed and not snapshot.computes)):
             yield Finding(
                 "wrong-bitness" if entry.other_bitness else "install-corrupt",
                 Severity.ERROR,
                 (say("evidence.misbuilt", package=found.label, built_for=entry.built_for),),
-                details=output or "",
+                details=inspection.import_output(found.name),
                 subject=subject_of(found.name),
                 topic="misbuilt",
                 stops="run" if needed else "nothing",
@@ -87,8 +89,45 @@ def unowned_files(snapshot: Snapshot) -> Iterator[Finding]:
             (say("evidence.orphan", path=orphan.folder, package=f"{orphan.package} {orphan.version}"),),
             subject=subject_of(orphan.package),
             topic="orphan",
-            remedy=ChangePackages(require=(f"{orphan.package}=={orphan.version}",)),
+            remedy=None
+            if orphan.unmanaged
+            else ChangePackages(require=(f"{orphan.package}=={orphan.version}",)),
         )
+
+
+def interrupted_pip(snapshot: Snapshot) -> Iterator[Finding]:
+    leftovers = snapshot.inspection.pip_leftovers
+    if not leftovers.paths:
+        return
+    renamed = say("evidence.pip-renamed", paths=first_few(leftovers.paths, 3))
+    # Whether pip was removing or upgrading it is unknown. What others need has a finding of its own.
+    for found in leftovers.lost:
+        is_framework = bool(framework_of_package(found.name))
+        yield Finding(
+            "install-corrupt",
+            Severity.ERROR if is_framework else Severity.WARNING,
+            (say("evidence.pip-lost", package=found.label), renamed),
+            say("unmanaged.change-yourself", package=found.label) if found.unmanaged else None,
+            subject=subject_of(found.name),
+            topic="lost",
+            remedy=_reinstall(found),
+            optional=not is_framework,
+        )
+    if not leftovers.lost:
+        inside = tuple(filter(snapshot.holds, leftovers.paths))
+        remedy = SetAside(inside) if inside else None
+        yield Finding("pip-leftovers", Severity.INFO, (renamed,), remedy=remedy, optional=True)
+
+
+def _missed(snapshot: Snapshot) -> Iterator[Damage]:
+    """Missing tests, docs and examples are no damage, until an import fails for want of one."""
+    outputs = [failure.output for failure in snapshot.failed_imports.values()]
+    outputs += [] if snapshot.computes else [snapshot.output]
+    words = {word for text in outputs for line in text.splitlines()[-3:] for word in re.findall(r"\w+", line)}
+    for entry in snapshot.inspection.pruned if words else ():
+        paths = {path: snapshot.path(path) for path in entry.missing}
+        if missed := tuple(path for path, place in paths.items() if words & {place.stem, place.parent.name}):
+            yield replace(entry, missing=missed)
 
 
 def _impostors(facts: EnvironmentFacts) -> Iterator[tuple[Distribution, str]]:
@@ -107,33 +146,58 @@ def _wrong_package(snapshot: Snapshot, facts: EnvironmentFacts, impostor: Distri
 
 def _overlap(snapshot: Snapshot, facts: EnvironmentFacts, overlap: Overlap) -> Finding:
     needed = snapshot.inspection.needed
-    hurt = {damage.distribution: len(damage.files) for damage in snapshot.inspection.damage}
-    has_card = bool(snapshot.host.driver.cards)
-
-    def claim(found: Distribution) -> tuple[object, ...]:
-        fits = bool(framework_of_package(found.name)) and found.name.endswith("-gpu") == has_card
-        return found.from_conda, found.name in needed, fits, -hurt.get(found, 0), dotted(found.version)
-
-    keeper = max(overlap.owners, key=claim)
+    required = {need.name for need in all_needs(facts)}
+    keeper = _keeper(snapshot, facts, overlap, required)
     rest = tuple(found for found in overlap.owners if found != keeper)
-    wanted = {
-        need.name for found in facts.own_distributions for need in requirements_of(found, facts.markers)
-    }
-    stuck = any(
-        found.from_conda or (found.name in wanted and subject_of(found.name) != subject_of(keeper.name))
+    hurt = _hurt(snapshot, [keeper])
+    stuck = any(found.unmanaged for found in hurt) or any(
+        found.from_conda
+        or found.unmanaged
+        or (found.name in required and subject_of(found.name) != subject_of(keeper.name))
         for found in rest
     )
-    matters = any(found.name in needed for found in overlap.owners)
+    stops_run = any(found.name in needed for found in overlap.owners)
+    matters = stops_run or any(found.name in snapshot.failed_imports for found in overlap.owners)
     labels = [found.label for found in overlap.owners]
     return Finding(
         "overlapping-packages",
         Severity.ERROR if matters else Severity.WARNING,
         (say("evidence.overlap", packages=labels, count=len(overlap.files), example=overlap.files[0]),),
+        say("next.overlap-stuck", packages=labels) if stuck else say("next.overlap", keep=keeper.name),
         subject=subject_of(keeper.name),
-        stops="run" if matters else "nothing",
-        remedy=None if stuck else ChangePackages(remove=rest, reinstall=_hurt(snapshot, [keeper])),
-        optional=not matters,
+        stops="run" if stops_run else "nothing",
+        remedy=None if stuck else ChangePackages(remove=rest, reinstall=hurt),
+        # Where another package has overwritten one that is required, no choice is left to the user.
+        optional=not matters and not (hurt and keeper.name in required),
+        explains=tuple(found.name for found in overlap.owners if found.name in snapshot.failed_imports),
     )
+
+
+def _keeper(
+    snapshot: Snapshot, facts: EnvironmentFacts, overlap: Overlap, required: Collection[str]
+) -> Distribution:
+    hurt = {damage.distribution: len(damage.files) for damage in snapshot.inspection.damage}
+    has_card, installed = bool(snapshot.host.driver.cards), facts.own_distributions
+    names = re.compile("|".join(found.name.replace("-", "[-_.]") for found in overlap.owners), re.IGNORECASE)
+    users = [
+        with_met_extras(d, installed, facts.markers) for d in installed if any(map(names.match, d.requires))
+    ]
+    likely_required = {need.name for need in reachable_needs(users, (), facts.markers)}
+
+    def claim(found: Distribution) -> tuple[object, ...]:
+        is_framework = bool(framework_of_package(found.name))
+        return (
+            found.unmanaged,
+            found.from_conda,
+            found.name in snapshot.inspection.needed,
+            is_framework and found.name.endswith("-gpu") == has_card,
+            not is_framework and found.name in required,
+            not is_framework and found.name in likely_required,
+            -hurt.get(found, 0),
+            dotted(found.version),
+        )
+
+    return max(overlap.owners, key=claim)
 
 
 def _hurt(snapshot: Snapshot, candidates: Sequence[Distribution]) -> tuple[Distribution, ...]:
@@ -144,7 +208,7 @@ def _hurt(snapshot: Snapshot, candidates: Sequence[Distribution]) -> tuple[Distr
 
 def _damaged(snapshot: Snapshot, damage: Damage) -> Finding:
     needed = damage.name in snapshot.inspection.needed
-    matters = needed or damage.name in snapshot.inspection.failed_imports
+    matters = needed or damage.name in snapshot.failed_imports or damage not in snapshot.inspection.damage
     kinds = {
         "missing": damage.missing,
         "cut-short": damage.cut_short,
@@ -168,4 +232,4 @@ def _damaged(snapshot: Snapshot, damage: Damage) -> Finding:
 
 
 def _reinstall(found: Distribution) -> ChangePackages | None:
-    return None if found.from_source or found.from_conda else ChangePackages(reinstall=(found,))
+    return None if found.unmanaged or found.from_conda else ChangePackages(reinstall=(found,))

@@ -1,6 +1,6 @@
 """Runs every check, and puts causes before their consequences."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,6 +9,7 @@ from paddlemate.checks import (
     cuda_libraries,
     dependencies,
     driver,
+    failed_imports,
     imports,
     integrity,
     interpreter,
@@ -16,11 +17,12 @@ from paddlemate.checks import (
     libraries,
     memory,
     toolkits,
+    unmanaged,
     verification,
 )
 from paddlemate.checks.windows import dlls, limits, pywin32, runtime
 from paddlemate.knowledge.findings import diagnosed_ids
-from paddlemate.model.findings import Finding, Severity
+from paddlemate.model.findings import Finding, ProbeFailure, Severity
 from paddlemate.model.snapshot import Snapshot
 
 _BASIC_CHECKS = (
@@ -35,6 +37,7 @@ _BASIC_CHECKS = (
     build_fit.known_defects,
     cuda_libraries.missing_cuda_extra,
     toolkits.misfits,
+    unmanaged.unmanaged_builds,
     runtime.system_runtime,
     limits.python_of_32_bits,
     limits.full_system_drive,
@@ -46,10 +49,13 @@ _CLOSE_CHECKS = (
     integrity.misbuilt_packages,
     integrity.damaged_bytecode,
     integrity.unowned_files,
+    integrity.interrupted_pip,
     libraries.unloadable_binaries,
     cuda_libraries.lazy_cuda_libraries,
+    cuda_libraries.unreachable_cuda_wheels,
     cuda_libraries.overridden_cuda_wheels,
     cuda_libraries.stray_cuda,
+    failed_imports.broken_requirements,
     dependencies.unmet_needs,
     dependencies.other_quarrels,
     kernels.kernels,
@@ -72,6 +78,7 @@ _CAUSES_OF: dict[str, set[object]] = {
         "interpreter-broken",
         "wrong-package",
         ("install-corrupt", "orphan"),
+        ("install-corrupt", "lost"),
         ("wrong-bitness", "python"),
     },
     "interpreter-broken": {("vc-runtime-missing", "python")},
@@ -81,16 +88,27 @@ _CAUSES_OF: dict[str, set[object]] = {
 def judge(snapshot: Snapshot, *, closely: bool = False) -> tuple[Finding, ...]:
     """`closely` needs the snapshot's inspection."""
     close = (*_CLOSE_CHECKS, *(_WINDOWS_CHECKS if snapshot.host.windows else ()))
-    checks = (*_BASIC_CHECKS, *(close if closely else ()))
-    findings = _ordered(_merged([finding for check in checks for finding in check(snapshot)]))
+    checks = (_failed_probes, *_BASIC_CHECKS, *(close if closely else ()))
+    findings = _ordered(_merged([finding for check in checks for finding in _isolated(check, snapshot)]))
     for id, causes in _CAUSES_OF.items():
         effect = next((finding for finding in findings if finding.id == id), None)
         cause = next((f for f in findings if f.id in causes or (f.id, f.topic) in causes), None)
         if effect and cause:
             findings.remove(effect)
             findings[findings.index(cause)] = replace(cause, consequences=(*cause.consequences, effect))
-    findings += [*toolkits.unexplained_failures(snapshot, findings), *verification.notes(snapshot)]
+    findings = [*failed_imports.with_failed_imports(snapshot, findings), *verification.notes(snapshot)]
     return tuple(verification.with_failures(snapshot, _ordered(findings)))
+
+
+def _isolated(check: Callable[[Snapshot], Iterable[Finding]], snapshot: Snapshot) -> list[Finding]:
+    try:
+        return list(check(snapshot))
+    except Exception as error:
+        return [ProbeFailure.of(check.__name__, error).finding]
+
+
+def _failed_probes(snapshot: Snapshot) -> Iterable[Finding]:
+    return (failure.finding for failure in snapshot.inspection.failed_probes)
 
 
 def _merged(findings: Sequence[Finding]) -> list[Finding]:

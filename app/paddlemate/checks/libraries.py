@@ -53,7 +53,7 @@ def confirmed_problems(snapshot: Snapshot, binaries: Binaries) -> list[LoadProbl
     is_framework = bool(framework_of_package(name))
     if is_framework and snapshot.verification and snapshot.verification.passed("imports"):
         return []
-    output = snapshot.output if is_framework else inspection.failed_imports.get(name, "")
+    output = snapshot.output if is_framework else inspection.import_output(name)
     if any(problem.library in output for problem in problems):
         return problems
     # The import was not tried, or failed before it came to these. No package loads them by hand.
@@ -119,7 +119,7 @@ def _finding(snapshot: Snapshot, id: str, binaries: Binaries, problems: Sequence
         Severity.ERROR,
         tuple(dict.fromkeys(text for problem in problems for text in describe(problem))),
         command="\n".join(install_commands(from_system, snapshot.host.distribution)),
-        details=snapshot.inspection.failed_imports.get(name, ""),
+        details=snapshot.inspection.import_output(name),
         subject=subject_of(name),
         topic=" ".join(libraries),
         stops="run" if name in snapshot.inspection.needed else "nothing",
@@ -145,7 +145,7 @@ def _remedy(
         at_start = any(problem.missing_versions for problem in problems)
         return LoadFirst(copies, () if at_start else binaries.modules)
     headless = headless_packages().get(found.name)
-    if headless and found in installed and not found.from_conda:
+    if headless and found in installed and snapshot.facts.may_change(found.name):
         same_modules = {*headless_packages(), *headless_packages().values()}
         leaving = tuple(other for other in installed if other.name in same_modules)
         return ChangePackages(require=(f"{headless}=={found.version}",), remove=leaving)

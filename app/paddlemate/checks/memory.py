@@ -85,9 +85,9 @@ def gpu_memory(snapshot: Snapshot) -> Iterator[Finding]:
     sizes = {c: (c.memory_mib, c.free_mib) for c in cards if c.memory_mib and c.free_mib is not None}
     evidence = [text for card in sizes for text in _use_of(card)]
     is_held = any(card.processes for card in sizes)
-    paddle = next(
-        (found for found in snapshot.frameworks if frameworks()[found.name].has_allocator_flags), None
-    )
+    # A self-made build is numbered 0.0.0, which says nothing of its allocator.
+    numbered = (found for found in snapshot.frameworks if any(dotted(found.version)))
+    paddle = next((found for found in numbered if frameworks()[found.name].has_allocator_flags), None)
     if paddle is None:
         if is_held:
             yield Finding("gpu-memory", Severity.INFO, tuple(evidence))

@@ -1,21 +1,19 @@
-"""A toolkit beside the wrong framework, or a helper library that has moved on."""
+"""A toolkit beside the wrong framework."""
 
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
-from packaging.requirements import Requirement
 
-from paddlemate.explain.verdict import explain_text
 from paddlemate.knowledge.builds import build_of
-from paddlemate.knowledge.findings import diagnosed_ids, id_of_unmet
-from paddlemate.knowledge.toolkits import Line, installed_lines, toolkit_of, toolkit_table
+from paddlemate.knowledge.toolkits import Line, installed_lines, toolkit_of
 from paddlemate.model.environment import Distribution, InstalledFramework
 from paddlemate.model.findings import Finding, Severity
-from paddlemate.model.remedy import ChangePackages, Complete, OtherBuild
+from paddlemate.model.remedy import Complete, OtherBuild
 from paddlemate.model.requirements import allows, requirements_of
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import Message, say
 from paddlemate.model.verification import ToolkitRun
+from paddlemate.model.versions import dotted
 
 
 def misfits(snapshot: Snapshot) -> Iterator[Finding]:
@@ -27,33 +25,10 @@ def misfits(snapshot: Snapshot) -> Iterator[Finding]:
             if toolkit_of(d)[1].framework == framework.name
         ]
         yield from _wrong_framework(snapshot, framework, own)
-        for found, line in own:
+        for found, _ in own:
             run = _run_of(snapshot, found)
             if not run or run.state == "failed":
                 yield from _mismatched_companion(snapshot, framework, found, run)
-            # A pin is needed by some releases of a line only, so it counts once the import has failed.
-            if run and run.state == "failed":
-                yield from _wrong_helpers(snapshot, found, line, run)
-
-
-def unexplained_failures(snapshot: Snapshot, findings: Sequence[Finding]) -> Iterator[Finding]:
-    errors = [finding for finding in findings if finding.severity is Severity.ERROR]
-    for run in (run for run in _runs(snapshot) if run.state == "failed" and run.problem):
-        logged = next((f for f in explain_text(run.output).findings if f.severity is Severity.ERROR), None)
-        if any(
-            error.subject == run.name or run.problem in error.evidence or (logged and error.id == logged.id)
-            for error in errors
-        ):
-            continue
-        assert run.problem
-        failure = Finding(
-            "toolkit-failed", Severity.ERROR, (run.problem,), details=run.output, subject=run.name
-        )
-        if logged and logged.id in diagnosed_ids() and not logged.likely:
-            failure = replace(logged, evidence=failure.evidence, details=run.output, subject=run.name)
-        elif logged and logged.id != "user-code":
-            failure = replace(failure, specific_advice=logged.advice)
-        yield failure
 
 
 def _runs(snapshot: Snapshot) -> tuple[ToolkitRun, ...]:
@@ -72,7 +47,8 @@ def _wrong_framework(
     for found, line in toolkits:
         run = _run_of(snapshot, found)
         is_seen_to_work = run and (run.state == "tried" if line.fails_at_use else run.state != "failed")
-        if not (allows(line.needs, framework.version) or is_seen_to_work):
+        # A self-made build is numbered 0.0.0, whatever its source.
+        if any(dotted(framework.version)) and not (allows(line.needs, framework.version) or is_seen_to_work):
             needed = framework.package + line.needs
             evidence = say(
                 "evidence.unmet-undeclared", by=found.label, requirement=needed, version=framework.version
@@ -109,28 +85,6 @@ def _mismatched_companion(
         )
 
 
-def _wrong_helpers(snapshot: Snapshot, found: Distribution, line: Line, run: ToolkitRun) -> Iterator[Finding]:
-    assert snapshot.facts
-    ending = explain_text(run.output).key_line.lower()
-    suspects = [cap for module, cap in toolkit_table().known_caps.items() if module.lower() in ending]
-    unmet: dict[str, Message] = {}
-    id = ""
-    for pin in map(Requirement, dict.fromkeys([*line.pins, *suspects])):
-        helper = snapshot.facts.distribution(pin.name)
-        if helper and not allows(pin.specifier, helper.version):
-            unmet[str(pin)] = say(
-                "evidence.unmet-undeclared", by=found.label, requirement=str(pin), version=helper.version
-            )
-            id = id or id_of_unmet(pin.name, absent=False).replace(
-                "dependency-conflict", "dependency-too-new"
-            )
-        elif not helper and pin.name.replace("-", "_") in ending:
-            unmet[str(pin)] = say("evidence.absent-undeclared", by=found.label, requirement=str(pin))
-            id = id or id_of_unmet(pin.name, absent=True)
-    if unmet:
-        yield replace(_finding(id, found, run, *unmet.values()), remedy=ChangePackages(require=tuple(unmet)))
-
-
 def _finding(id: str, found: Distribution, run: ToolkitRun | None, *evidence: Message) -> Finding:
     """Only a warning where the toolkit was not run."""
     return Finding(
@@ -140,4 +94,5 @@ def _finding(id: str, found: Distribution, run: ToolkitRun | None, *evidence: Me
         details=run.output if run and run.problem else "",
         subject=found.name,
         optional=not run,
+        explains=(found.name,) if run and run.problem else (),
     )

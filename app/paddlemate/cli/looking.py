@@ -10,6 +10,7 @@ from paddlemate.i18n import summaries
 from paddlemate.model.errors import Failure
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import paragraphs, say
+from paddlemate.model.verification import Options
 from paddlemate.workflows import diagnose, survey
 
 
@@ -32,7 +33,7 @@ def envs(options: Namespace, console: Console) -> int:
 def doctor(options: Namespace, console: Console) -> int:
     if options.bundle is not None:
         return _replay(options.bundle, console)
-    return _show(diagnose.diagnose(options.env, console.monitor, quick=options.quick), console)
+    return _show(diagnose.diagnose(options.env, console.monitor, Options(quick=options.quick)), console)
 
 
 def _replay(path: str, console: Console) -> int:
@@ -59,6 +60,9 @@ def _show(found: Diagnosis, console: Console) -> int:
     console.fields["machine"] = msgspec.to_builtins(snapshot.machine)
     console.fields["host"] = msgspec.to_builtins(snapshot.host)
     console.fields["environment"] = snapshot.facts and shapes.environment(snapshot.facts.environment)
+    console.fields["accelerator"] = next(
+        filter(None, (each.accelerator for each in snapshot.frameworks)), None
+    )
     console.fields["runtime_dlls"] = msgspec.to_builtins(snapshot.inspection.windows.runtime)
     console.line(say("cli.machine"), bold=True)
     console.rows(summaries.host_rows(snapshot.host))
@@ -93,14 +97,13 @@ def recommend(options: Namespace, console: Console) -> int:
 
 
 def verify(options: Namespace, console: Console) -> int:
-    found = diagnose.verify(
-        options.env,
-        console.monitor,
+    wanted = Options(
+        only=options.framework,
         device=options.device,
         gpu=options.gpu,
         nccl=options.nccl,
-        framework=options.framework,
         try_models=options.try_models,
     )
+    found = diagnose.verify(options.env, console.monitor, wanted, accept_changes=options.accept_changes)
     code = reports.diagnosis(found, console)
     return code if all(verification.ok for verification in found.verifications) else 1

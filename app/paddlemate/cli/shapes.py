@@ -59,6 +59,7 @@ def build(choice: Choice, t: Translator) -> Shape | None:
         "requires": choice.build.requires,
         "companions": dict(choice.build.companions),
         "untested": choice.build.untested,
+        "unmanaged": choice.build.unmanaged,
         "reasons": [t.render(reason) for reason in choice.reasons],
     }
 
@@ -80,6 +81,7 @@ def verification(found: Verification, t: Translator) -> Shape:
         "framework": found.framework,
         "version": found.version,
         "device": found.device,
+        "accelerator": found.accelerator,
         "outcome": found.outcome.value,
         "runs": [_run(run, t) for run in found.runs],
         "nccl": found.nccl and _run(found.nccl, t),

@@ -93,7 +93,7 @@ class RepairFlow:
         )
 
     def _keep(self) -> None:
-        self._run.diagnosis = diagnose.remembered(self._run.diagnosis)
+        self._run.diagnosis = diagnose.remembered(self._run.diagnosis, accept_changes=True)
         self._show_diagnosis()
 
     def _plan(self) -> None:

@@ -76,7 +76,7 @@ def environment_rows(facts: EnvironmentFacts, runtime: Sequence[RuntimeDll] = ()
         if dll.name == "msvcp140.dll" and dll.path:
             yield Row("info", say("host.runtime"), (dll.version or say("host.runtime-unversioned"), dll.path))
     for framework in facts.frameworks:
-        build = say("environment.gpu-build" if framework.device == "gpu" else "environment.cpu-build")
+        build = say(f"environment.{framework.device}-build")
         cuda = [f"CUDA {framework.cuda}"] if framework.cuda else []
         yield Row("info", say(f"framework.{framework.name}"), (framework.version, build, *cuda))
     for name, version in environment.frameworks.items():

@@ -36,6 +36,8 @@ class _Variant(Row, frozen=True):
     extras: tuple[str, ...] = ()
     pins: tuple[str, ...] = ()
     spare: bool = False
+    preloads: tuple[str, ...] = ()
+    companions: dict[str, str] = {}  # in place of the line's
 
 
 class _Line(Row, frozen=True):
@@ -65,6 +67,7 @@ class BuildTable(Row, frozen=True):
     lines: tuple[_Line, ...]
     defects: tuple[_Defect, ...] = ()
     local_path: str = ""
+    cpu_path: str = ""
     avx: Literal["required", "optional"] = "required"
     one_cuda_a_release: bool = False
     notes: dict[str, str] = {}
@@ -132,6 +135,32 @@ def build_of(installed: InstalledFramework, os: str, arch: str, *, guess: bool =
     return None
 
 
+def held_build(installed: InstalledFramework, os: str, arch: str, python: str) -> Build:
+    """A build that is not ours, as far as an install has to know it. It claims nothing of the machine."""
+    return Build(
+        framework=installed.name,
+        package=installed.package,
+        release=".".join(map(str, dotted(installed.version)[:3])) or "0",
+        version=installed.version,
+        os=os,
+        arch=arch,
+        pythons=(python,),
+        cuda=installed.cuda,
+        cudnn=installed.cudnn,
+        architectures=(),
+        glibc=None,
+        avx="optional",
+        source=Source(),
+        requires=undeclared_requirements(installed),
+        preloads=(),
+        declares_cuda=True,
+        confirmed=True,
+        defects=(),
+        unmanaged=True,
+        other_accelerator=installed.other_accelerator,
+    )
+
+
 def spare_for(build: Build) -> Build | None:
     known = builds(build.framework) + guessed_builds(build.framework, build.release)
     same = (build.release, build.os, build.arch, build.device)
@@ -162,6 +191,7 @@ def require_sound(table: BuildTable) -> None:
 
 
 def _expand(framework: str, table: BuildTable) -> Iterator[Build]:
+    for_cpu = Source("vendor-index", table.cpu_path, table.vendor_url) if table.cpu_path else None
     for line, variant in [(each, variant) for each in table.lines for variant in each.variants]:
         source = Source("vendor-index", table.local_path) if variant.local else variant.source
         ending = f".{variant.suffix}" if variant.suffix else f"+{variant.local}" if variant.local else ""
@@ -185,7 +215,7 @@ def _expand(framework: str, table: BuildTable) -> Iterator[Build]:
                     source.base or table.vendor_url,
                 ),
                 requires=line.requires,
-                preloads=line.preloads if os == "linux" else (),
+                preloads=line.preloads + variant.preloads if os == "linux" else (),
                 declares_cuda=line.declares_cuda,
                 confirmed=variant.confirmed,
                 defects=tuple(
@@ -197,7 +227,8 @@ def _expand(framework: str, table: BuildTable) -> Iterator[Build]:
                 ),
                 extras=variant.extras,
                 pins=variant.pins,
-                companions=tuple(line.companions.get(release, {}).items()),
+                companions=tuple((line.companions.get(release, {}) | variant.companions).items()),
                 untested=line.untested,
                 spare=variant.spare,
+                second_source=None if variant.cuda else for_cpu,
             )

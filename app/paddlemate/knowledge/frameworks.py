@@ -1,6 +1,7 @@
 """The frameworks that we recognise in an environment."""
 
 import functools
+import re
 from collections.abc import Iterable
 
 from paddlemate.knowledge.tables import Row, load
@@ -26,6 +27,14 @@ class Framework(Row, frozen=True):
     has_allocator_flags: bool = False
     version_files: tuple[str, ...] = ()
     stated: dict[str, str] = {}
+    other_packages: str = "(?!)"  # a pattern for the names under which others publish it
+    local_tags: str = "(?!)"  # a pattern for the vendor's own local versions
+    hosts: tuple[str, ...] = ()  # where the vendor's own wheels lie
+    plugin_folder: str = ""  # in site-packages, from which it loads devices
+    plugin_group: str = ""  # the entry points from which it loads devices
+    companions: tuple[str, ...] = ()  # packages that are compiled for one build of it
+    cuda_opener: str = ""  # the library that opens NVIDIA's wheels by name, at first use
+    opens_cuda: tuple[str, ...] = ()  # those without which it takes the CPU
 
 
 @functools.cache
@@ -33,8 +42,12 @@ def frameworks() -> dict[str, Framework]:
     return load("frameworks.toml", dict[str, Framework])
 
 
+@functools.cache
 def framework_of_package(package: str) -> str | None:
-    return next((name for name, row in frameworks().items() if package in row.packages), None)
+    rows = frameworks().items()
+    return next(
+        (n for n, r in rows if package in r.packages or re.fullmatch(r.other_packages, package)), None
+    )
 
 
 def subject_of(package: str) -> str:

@@ -14,3 +14,6 @@ class Baseline(Struct, frozen=True, kw_only=True):
     packages: dict[str, str]
     cuda_builds: dict[str, str]  # by package, since the CUDA variants of Paddle 3 share a version
     unrestorable: tuple[str, ...] = ()  # conda's packages, and those that no index has
+    toolkits: tuple[str, ...] = ()  # the packages of those that the user asked for
+    change: str = ""  # the id of the newest change that was in effect
+    earlier: tuple["Baseline", ...] = ()  # from before that change, newest first, for when it is undone

@@ -42,6 +42,9 @@ class Build(Struct, frozen=True, kw_only=True):
     companions: tuple[tuple[str, str], ...] = ()  # packages whose version has to match, and that version
     untested: bool = False  # chosen only on request
     spare: bool = False  # chosen only where the vendor cannot be reached
+    second_source: Source | None = None  # where the general index may lack it
+    unmanaged: bool = False  # the installed one, which is not ours
+    other_accelerator: str | None = None
 
     @property
     def requirement(self) -> str:
@@ -55,10 +58,12 @@ class Build(Struct, frozen=True, kw_only=True):
 
     @property
     def device(self) -> Device:
-        return "gpu" if self.cuda else "cpu"
+        return "gpu" if self.cuda or self.other_accelerator else "cpu"
 
     @property
     def label(self) -> Message:
+        if self.unmanaged:
+            return say("build.unmanaged", package=self.package, version=self.version)
         if self.cuda:
             return say("build.gpu", package=self.package, version=self.version, cuda=self.cuda)
         return say("build.cpu", package=self.package, version=self.version)
@@ -70,7 +75,7 @@ class Wish(Struct, frozen=True):
     framework: str = "paddle"
     specifier: str = ""
     device: DeviceWish = "auto"
-    only: Build | None = None  # the one that a kit holds
+    only: Build | None = None  # the one that a kit holds, or the installed one that is not ours
 
 
 class Choice(Struct, frozen=True):

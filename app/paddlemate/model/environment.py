@@ -69,6 +69,10 @@ class Distribution(Struct, frozen=True, kw_only=True):
     has_record: bool = True
     external: bool = False  # reached through PYTHONPATH or the user site
     from_source: bool = False  # from a folder or a repository, so that no index has the same files
+    url: str = ""  # the scheme and host of the file that it was installed from, if not through an index
+    unmanaged: bool = False  # the user's checkout, or part of a build that is not ours: never replaced
+    requested: bool = False  # asked for by name, and not only needed by another
+    extras: tuple[str, ...] = ()  # that it was asked for with
 
     @property
     def label(self) -> str:
@@ -79,7 +83,7 @@ class InstalledFramework(Struct, frozen=True, kw_only=True):
     name: str
     package: str
     version: str
-    device: str
+    device: str  # "cpu", "gpu" for NVIDIA's cards, or "other"
     folder: str
     external: bool = False
     cuda: str | None = None
@@ -88,6 +92,14 @@ class InstalledFramework(Struct, frozen=True, kw_only=True):
     architectures: tuple[int, ...] = ()
     commit: str | None = None
     gpu_is_optional: bool = False
+    other_accelerator: str | None = None
+    plugins: tuple[str, ...] = ()
+    stands_for: tuple[str, ...] = ()  # the names by which other packages may require the framework
+    unmanaged: tuple[Message, ...] = ()  # what shows that the build is not ours
+
+    @property
+    def accelerator(self) -> str | None:
+        return self.other_accelerator or ("nvidia" if self.device == "gpu" else None)
 
     @property
     def label(self) -> str:
@@ -139,3 +151,8 @@ class EnvironmentFacts(Struct, frozen=True, kw_only=True):
 
     def distribution(self, name: str) -> Distribution | None:
         return next((found for found in self.distributions if found.name == name), None)
+
+    def may_change(self, name: str) -> bool:
+        """Whether a repair may install or replace this package."""
+        found = self.distribution(name)
+        return not (found and (found.unmanaged or found.from_conda or found.external))

@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from paddlemate.model.errors import as_failure
 from paddlemate.model.remedy import Remedy
 from paddlemate.model.text import Message, say
 
@@ -36,6 +37,7 @@ class Finding(Struct, frozen=True):
     link: Message | None = None  # the vendor's page that has the cure
     runtime: str | None = None  # the Visual C++ runtime whose redistributable also cures it
     likely: bool = False  # The usual cause of what was seen, and not a proven one.
+    explains: tuple[str, ...] = ()  # the packages that were seen to fail because of it
 
     @property
     def title(self) -> Message:
@@ -59,6 +61,23 @@ class Finding(Struct, frozen=True):
         """The same only for the same remedy against the same evidence."""
         described = msgspec.to_builtins((self.key, self.evidence, self.remedy))
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:24]
+
+
+class ProbeFailure(Struct, frozen=True):
+    """A part of the diagnosis that raised."""
+
+    part: str
+    error: str
+    details: str
+
+    @classmethod
+    def of(cls, part: str, error: Exception) -> "ProbeFailure":
+        return cls(part, f"{type(error).__name__}: {error}", as_failure(error).details)
+
+    @property
+    def finding(self) -> Finding:
+        evidence = say("evidence.probe-failed", part=self.part, error=self.error)
+        return Finding("probe-failed", Severity.WARNING, (evidence,), details=self.details)
 
 
 def unfolded(findings: Iterable[Finding]) -> Iterator[Finding]:

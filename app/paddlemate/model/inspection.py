@@ -5,7 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from paddlemate.model.environment import Distribution, Environment
+from paddlemate.model.findings import ProbeFailure
 from paddlemate.model.requirements import Need
+from paddlemate.model.text import Message
 from paddlemate.model.windows import WindowsInspection
 
 
@@ -37,6 +39,20 @@ class Orphan(Struct, frozen=True):
     folder: str
     package: str
     version: str
+    unmanaged: bool = False
+
+
+class PipLeftovers(Struct, frozen=True):
+    """What pip renamed to ~ame and never removed, and the packages that went with it."""
+
+    paths: tuple[str, ...] = ()
+    lost: tuple[Distribution, ...] = ()
+
+
+class FailedImport(Struct, frozen=True):
+    problem: Message
+    output: str
+    in_use: bool = False  # A toolkit that imported, and failed later with its models.
 
 
 class Misbuilt(Struct, frozen=True):
@@ -122,18 +138,27 @@ class Inspection(Struct, frozen=True, kw_only=True):
     needs: tuple[Need, ...] = ()
     needed: frozenset[str] = frozenset()  # the framework's packages, and all that they need
     damage: tuple[Damage, ...] = ()
+    pruned: tuple[Damage, ...] = ()  # missing tests, docs and examples, which slimmed images delete
+    pip_leftovers: PipLeftovers = PipLeftovers()
     overlaps: tuple[Overlap, ...] = ()
     leftovers: tuple[str, ...] = ()  # files that no package owns, and that hide a needed module
     orphan: Orphan | None = None
     misbuilt: tuple[Misbuilt, ...] = ()
     binaries: tuple[Binaries, ...] = ()
-    failed_imports: dict[str, str] = {}  # the output, by package
+    imported: frozenset[str] = frozenset()  # the packages that were seen to import
+    failed_imports: dict[str, FailedImport] = {}  # by package
     cuda: tuple[CudaLookup, ...] = ()
     stray_cuda: tuple[str, ...] = ()
     overriding_cuda: tuple[str, ...] = ()  # on LD_LIBRARY_PATH, and so ahead of NVIDIA's wheels
+    overridden_cuda: tuple[str, ...] = ()  # the wheels' own copies of those, in the order to load them
+    unreachable_cuda: tuple[CudaLookup, ...] = ()  # what TensorFlow opens by name and does not find
     library_path: tuple[str, ...] = ()
     shadows: tuple[Shadow, ...] = ()
     startup: Startup = Startup()
     kernels: tuple[Kernel, ...] = ()
     allocator_flags: dict[str, str] = {}
     windows: WindowsInspection = WindowsInspection()
+    failed_probes: tuple[ProbeFailure, ...] = ()
+
+    def import_output(self, package: str) -> str:
+        return self.failed_imports[package].output if package in self.failed_imports else ""

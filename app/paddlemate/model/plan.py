@@ -59,6 +59,7 @@ class Preload(Struct, frozen=True, kw_only=True):
 class PackageChanges(Struct, frozen=True, kw_only=True):
     add: tuple[Artifact, ...] = ()
     remove: tuple[Distribution, ...] = ()
+    requested: dict[str, tuple[str, ...]] = {}  # the packages that the user asked for, with their extras
     cuda_libraries: CudaLibraries | None = None
     preloads: tuple[Preload, ...] = ()
     keep_additions: bool = False  # Our links and start-up files stay, as the same build comes back.

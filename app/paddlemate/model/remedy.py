@@ -10,6 +10,7 @@ class ChangePackages(Struct, frozen=True, tag=True):
     require: tuple[str, ...] = ()
     reinstall: tuple[Distribution, ...] = ()
     remove: tuple[Distribution, ...] = ()
+    nearest: bool = True  # A package that is too old moves up as little as it can, and not to the newest.
 
 
 class OtherBuild(Struct, frozen=True, tag=True):

@@ -33,6 +33,7 @@ class RepairPlan(Struct, frozen=True):
 
 class Result(StrEnum):
     CURED = "cured"
+    UNCONFIRMED = "unconfirmed"  # Its own fault is gone, but what failed stops at the same place.
     TAKEN_BACK = "taken-back"
     FAILED = "failed"  # It could not be planned or carried out, so nothing is known of its worth.
 

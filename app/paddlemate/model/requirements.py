@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -18,6 +19,10 @@ class Need(Struct, frozen=True):
     specifier: str
     by: str  # a package and its version
     declared: bool = True
+
+    @property
+    def requirer(self) -> str:
+        return self.by.partition(" ")[0]
 
 
 def requirements_of(
@@ -46,6 +51,15 @@ def allows(specifier: SpecifierSet | str, version: str) -> bool:
         return False
 
 
+def is_below(version: str, specifier: SpecifierSet | str) -> bool:
+    """Whether the version misses a lower bound."""
+    bounds = (each for each in SpecifierSet(str(specifier)) if each.operator in (">=", ">", "~=", "=="))
+    return any(
+        not allows(str(bound), version) and allows(f"<={bound.version.removesuffix('.*')}", version)
+        for bound in bounds
+    )
+
+
 def needs_of(root: Distribution, undeclared: Iterable[str], facts: EnvironmentFacts) -> tuple[Need, ...]:
     """All that `root` needs, directly or through other packages."""
     extra = map(Requirement, undeclared)
@@ -54,11 +68,43 @@ def needs_of(root: Distribution, undeclared: Iterable[str], facts: EnvironmentFa
     return (*needs, *reachable_needs(roots, facts.distributions, facts.markers))
 
 
+def all_needs(facts: EnvironmentFacts) -> list[Need]:
+    """Of the environment's own packages, with the extras that any of them asks of another."""
+    return list(dict.fromkeys(reachable_needs(facts.own_distributions, facts.distributions, facts.markers)))
+
+
+def is_broken(need: Need, facts: EnvironmentFacts) -> bool:
+    if found := facts.distribution(need.name):
+        return bool(need.specifier) and not allows(need.specifier, found.version)
+    # conda keeps its own packages consistent, under names and splits that differ from pip's.
+    requirer = facts.distribution(need.requirer)
+    return not (requirer and requirer.from_conda) and not any(
+        need.name in framework.stands_for for framework in facts.frameworks
+    )
+
+
+def with_met_extras(
+    package: Distribution, installed: Sequence[Distribution], markers: Mapping[str, str]
+) -> Distribution:
+    """pip records no extras, so one counts as asked for when all that it brings is there."""
+    versions = {found.name: found.version for found in installed}
+    named = re.findall(r"""extra == ['"]([\w.-]+)""", " ".join(package.requires))
+    always = set(map(str, requirements_of(package, markers)))
+
+    def is_met(extra: str) -> bool:
+        brought = [need for need in requirements_of(package, markers, [extra]) if str(need) not in always]
+        return all(need.name in versions and allows(need.specifier, versions[need.name]) for need in brought)
+
+    return replace(
+        package, extras=tuple(dict.fromkeys([*package.extras, *filter(is_met, dict.fromkeys(named))]))
+    )
+
+
 def reachable_needs(
     roots: Iterable[Distribution], suppliers: Sequence[Distribution], markers: Mapping[str, str]
 ) -> Iterator[Need]:
     by_name = {found.name: found for found in reversed(suppliers)}
-    waiting = [(root, frozenset[str]()) for root in roots]
+    waiting = [(root, frozenset(root.extras)) for root in roots]
     seen = set(waiting)
     for found, extras in waiting:
         for need in requirements_of(found, markers, extras):

@@ -5,7 +5,7 @@ from msgspec import Struct
 from paddlemate.model.baseline import Baseline
 from paddlemate.model.environment import EnvironmentFacts, InstalledFramework
 from paddlemate.model.findings import Finding, Severity, has_error
-from paddlemate.model.inspection import Inspection
+from paddlemate.model.inspection import FailedImport, Inspection
 from paddlemate.model.machine import Host, Machine
 from paddlemate.model.shell import Shell
 from paddlemate.model.verification import Verification
@@ -32,7 +32,9 @@ class Snapshot(Struct, frozen=True):
         return any(self.device_for(framework) == "gpu" for framework in self.frameworks)
 
     def device_for(self, framework: InstalledFramework) -> str:
-        """Where it is meant to compute."""
+        """Where it is meant to compute. Of a build that is not ours, only the build itself may know."""
+        if framework.device == "other" or (framework.unmanaged and self.host.arch == "aarch64"):
+            return "own"  # A Jetson has a GPU that NVML does not list.
         return "cpu" if framework.gpu_is_optional and not self.host.driver.cards else framework.device
 
     @property
@@ -70,6 +72,20 @@ class Snapshot(Struct, frozen=True):
         return "\n".join(run.output for run in self.verification.runs) if self.verification else ""
 
     @property
+    def failed_imports(self) -> dict[str, FailedImport]:
+        """By package, toolkits among them."""
+        runs = self.verification.toolkits if self.verification else ()
+        toolkits = {
+            run.package: FailedImport(run.problem, run.output, run.in_use) for run in runs if run.problem
+        }
+        return self.inspection.failed_imports | toolkits
+
+    @property
+    def imported(self) -> frozenset[str]:
+        runs = self.verification.toolkits if self.verification else ()
+        return (self.inspection.imported | {run.package for run in runs}).difference(self.failed_imports)
+
+    @property
     def machine(self) -> Machine:
         if self.facts is None:
             return self.host.machine(None)
@@ -90,10 +106,19 @@ class Diagnosis(Struct, frozen=True):
         return any(finding.id == "interrupted-change" for finding in self.findings)
 
     @property
+    def failed_imports(self) -> dict[str, FailedImport]:
+        return {name: f for view in self.views or [self.snapshot] for name, f in view.failed_imports.items()}
+
+    @property
+    def imported(self) -> frozenset[str]:
+        return frozenset().union(*(view.imported for view in self.views or [self.snapshot]))
+
+    @property
     def works_despite_drift(self) -> bool:
+        """A toolkit that is gone may have been removed on purpose."""
         passed = bool(self.snapshot.verification and self.snapshot.verification.ok)
         return (
             passed
-            and not has_error(self.findings)
+            and not has_error(finding for finding in self.findings if finding.id != "toolkit-missing")
             and any(finding.id == "drift" for finding in self.findings)
         )

@@ -51,6 +51,8 @@ class ToolkitRun(Struct, frozen=True, kw_only=True):
     version: str
     state: Literal["imported", "tried", "failed"]
     can_be_tried: bool = False
+    package: str = ""
+    in_use: bool = False  # It got as far as its models.
     problem: Message | None = None
     output: str = ""
 
@@ -58,7 +60,8 @@ class ToolkitRun(Struct, frozen=True, kw_only=True):
 class Verification(Struct, frozen=True, kw_only=True):
     framework: str
     version: str | None
-    expected_device: str
+    expected_device: str  # "cpu", "gpu" for NVIDIA's cards, or "own" for whichever the build finds
+    accelerator: str | None = None
     runs: tuple[Run, ...] = ()
     nccl: Run | None = None  # Reported apart: it has no say in `ok`.
     nccl_offered: bool = False
@@ -87,5 +90,20 @@ class Verification(Struct, frozen=True, kw_only=True):
 
     @property
     def device(self) -> str | None:
-        devices = {run.device for run in self.runs}
-        return "cpu" if "cpu" in devices else "gpu" if "gpu" in devices else None
+        devices = [run.device for run in self.runs if run.device]
+        return "cpu" if "cpu" in devices else next(iter(devices), None)
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """How far a diagnosis goes."""
+
+    quick: bool = False  # compares sizes but no hashes, imports nothing, and leaves unrelated packages out
+    only: str | None = None  # the one framework to check
+    first: str | None = None  # `device` and `for_another_machine` are then for this framework alone.
+    device: Literal["cpu", "gpu"] | None = None
+    gpu: int | None = None
+    nccl: bool = False
+    for_another_machine: bool = False  # All of a GPU build that can be tried without its GPU.
+    try_models: bool = False
+    just_unpacked: frozenset[str] = frozenset()  # packages whose hashes need no comparing
+    also_import: frozenset[str] = frozenset()

@@ -3,8 +3,10 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from packaging.utils import canonicalize_name
 
 from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
@@ -13,7 +15,7 @@ from paddlemate.model.text import say
 from paddlemate.packages.cache import cached_path
 from paddlemate.packages.failures import tool_failure
 from paddlemate.packages.uv import run_uv
-from paddlemate.system import files
+from paddlemate.system import files, layout
 
 _TIME_LIMIT = 60 * 60
 _LISTS_OF_PATHS = re.compile(r"[^/]+\.dist-info/(RECORD|entry_points\.txt)")
@@ -46,6 +48,22 @@ def stage_wheels(
     ]
     _run(arguments, scratch, monitor)
     (staging / ".lock").unlink(missing_ok=True)
+
+
+def mark_requested(staging: Path, requested: Mapping[str, Sequence[str]]) -> None:
+    """uv marks every wheel that we name as asked for. Extras go in a comment: nothing else records them."""
+    for marker in staging.glob("*/" * layout.SKELETON_DEPTH + "*.dist-info/REQUESTED"):
+        extras = requested.get(canonicalize_name(marker.parent.name.partition("-")[0]))
+        if extras is not None and not extras:
+            continue
+        record, name = marker.with_name("RECORD"), f"{marker.parent.name}/{marker.name},".encode()
+        rows = [row for row in record.read_bytes().splitlines(keepends=True) if not row.startswith(name)]
+        marker.unlink()
+        if extras:
+            marker.write_text("".join(f"{layout.EXTRA_NOTE}{extra}\n" for extra in extras), "utf-8")
+            rows.append(name + b",\n")
+        record.unlink()
+        record.write_bytes(b"".join(rows))
 
 
 def _require_contained(wheel: Artifact) -> None:

@@ -22,8 +22,13 @@ def with_driver_advice(findings: Sequence[Finding], snapshot: Snapshot) -> list[
     machine = snapshot.machine
     if machine.driver_os != "windows":
         return list(findings)
-    installed = (build_of(framework, machine.os, machine.arch) for framework in snapshot.frameworks)
-    goal = next((b for b in installed if b and b.cuda), None) or _best_gpu_build(with_newest_driver(machine))
+    installed = (
+        build_of(framework, machine.os, machine.arch, guess=True) for framework in snapshot.frameworks
+    )
+    wish = Wish(snapshot.frameworks[0].name) if snapshot.frameworks else Wish()
+    goal = next((b for b in installed if b and b.cuda), None)
+    if not any(framework.unmanaged for framework in snapshot.frameworks):
+        goal = goal or _best_gpu_build(wish, with_newest_driver(machine))
 
     def advised(finding: Finding) -> Finding:
         if finding.id not in _CURED_BY_A_DRIVER:
@@ -32,7 +37,7 @@ def with_driver_advice(findings: Sequence[Finding], snapshot: Snapshot) -> list[
             finding = replace(finding, evidence=(*finding.evidence, _range(goal, machine)))
         return replace(finding, link=say("link.nvidia-driver"))
 
-    now = _best_gpu_build(machine)
+    now = _best_gpu_build(wish, machine)
     if goal and machine.driver and not snapshot.facts and (now is None or now.release != goal.release):
         # An old driver that some build fits is no fault: it gets that build.
         state = say("evidence.driver-allows", found=machine.driver, build=now.label) if now else None
@@ -42,8 +47,8 @@ def with_driver_advice(findings: Sequence[Finding], snapshot: Snapshot) -> list[
     return list(map(advised, findings))
 
 
-def _best_gpu_build(machine: Machine) -> Build | None:
-    build = best(candidates(Wish(), machine), machine, managed_pythons(Wish().framework))
+def _best_gpu_build(wish: Wish, machine: Machine) -> Build | None:
+    build = best(candidates(wish, machine), machine, managed_pythons(wish.framework))
     return build if build and build.cuda else None
 
 

@@ -1,14 +1,14 @@
-"""Completes the remedies that checks name, and judges whether one has helped."""
+"""Completes the remedies that checks name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
+from packaging.requirements import Requirement
 
 from paddlemate.knowledge.builds import build_of
 from paddlemate.knowledge.cuda_libraries import library_packages
-from paddlemate.knowledge.toolkits import toolkit_table
 from paddlemate.model.build import Build, Wish
-from paddlemate.model.findings import Finding, Severity, unfolded
+from paddlemate.model.findings import Finding
 from paddlemate.model.remedy import (
     BesidePython,
     ChangePackages,
@@ -19,7 +19,7 @@ from paddlemate.model.remedy import (
     OtherBuild,
     Remedy,
 )
-from paddlemate.model.snapshot import Diagnosis, Snapshot
+from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import say
 from paddlemate.model.versions import dotted
 from paddlemate.planning.drivers import with_driver_advice
@@ -41,6 +41,9 @@ def completed(
         # Packages are fetched for our own kind of Python, which is 64-bit.
         if off_limits or (snapshot.machine.arch == "x86" and _fetches(finding.remedy)):
             return replace(finding, remedy=None)
+        if build_label := _unmanaged_target(finding, snapshot):
+            advice = say("unmanaged.change-yourself", package=build_label)
+            return replace(finding, remedy=None, fallback=None, specific_advice=advice)
         if isinstance(finding.remedy, OtherBuild):
             build = _nearest_build(finding.remedy, snapshot)
             finding = replace(finding, remedy=build and replace(finding.remedy, build=build))
@@ -51,6 +54,17 @@ def completed(
         return finding
 
     return tuple(map(complete, with_driver_advice(findings, snapshot)))
+
+
+def _unmanaged_target(finding: Finding, snapshot: Snapshot) -> str | None:
+    """The build that is not ours, where only replacing it would mend this."""
+    build = next((framework for framework in snapshot.frameworks if framework.unmanaged), None)
+    is_damaged = build and (finding.id, finding.subject, finding.remedy) == (
+        "install-corrupt",
+        build.name,
+        None,
+    )
+    return build.label if build and (is_damaged or isinstance(finding.remedy, OtherBuild)) else None
 
 
 def _fetches(remedy: Remedy | None) -> bool:
@@ -92,34 +106,27 @@ def _nearest_build(remedy: OtherBuild, snapshot: Snapshot) -> Build | None:
     )
 
 
-def remaining(findings: Sequence[Finding], after: Diagnosis) -> bool:
-    """Whether a cure for these findings has removed none of them."""
-    present = {finding.key for finding in unfolded(after.findings)}
-    return all(finding.key in present for finding in findings)
+def grouped(findings: Sequence[Finding]) -> Iterator[list[Finding]]:
+    """Findings that share a remedy, or that want other versions of the same package."""
+    left = list(findings)
+    while left:
+        first = left[0]
+        group = [f for f in left if f.remedy == first.remedy or _required(f) & _required(first)]
+        left = [finding for finding in left if finding not in group]
+        yield group
 
 
-def caused(before: Diagnosis, after: Diagnosis) -> list[Finding]:
-    """New errors, except those that the earlier fault may have hidden."""
-    errors = [finding for finding in unfolded(before.findings) if finding.severity is Severity.ERROR]
-    if any(finding.id == "interpreter-broken" for finding in errors):
-        return []
-    known = {finding.key for finding in unfolded(before.findings)}
-    if before.snapshot.computes:
-        # Of two packages that overwrite each other, only one had been seen at work.
-        sick = {finding.subject for finding in errors if finding.id == "overlapping-packages"}
-        # It computed before and still does, but on the CPU both times: that failure only has a new name.
-        verification = before.snapshot.verification
-        if verification and not verification.ok and after.snapshot.computes:
-            sick.add(verification.framework)
-    else:
-        # Until the framework ran, nothing was known of what it needs.
-        sick = {"", *after.snapshot.inspection.needed, *(finding.subject for finding in errors)}
-        sick.update(framework.name for framework in after.snapshot.frameworks)
-    # Nor of a toolkit that had not been seen to import.
-    runs = before.snapshot.verification.toolkits if before.snapshot.verification else ()
-    sick |= toolkit_table().toolkits.keys() - {run.name for run in runs if run.state != "failed"}
-    return [
-        finding
-        for finding in unfolded(after.findings)
-        if finding.severity is Severity.ERROR and finding.key not in known and finding.subject not in sick
-    ]
+def joint_remedy(group: Sequence[Finding]) -> Remedy:
+    remedies = [finding.remedy for finding in group if finding.remedy]
+    changes = [remedy for remedy in remedies if isinstance(remedy, ChangePackages)]
+    if not changes:
+        return remedies[0]
+    require = dict.fromkeys(text for change in changes for text in change.require)
+    return replace(changes[0], require=tuple(require), nearest=all(change.nearest for change in changes))
+
+
+def _required(finding: Finding) -> set[str]:
+    remedy = finding.remedy
+    if not isinstance(remedy, ChangePackages) or remedy.remove or remedy.reinstall or finding.optional:
+        return set()
+    return {Requirement(text).name for text in remedy.require}

@@ -22,13 +22,16 @@ def parse_spec(text: str, device: DeviceWish = "auto") -> Wish:
     elif requirement.extras or requirement.marker:
         raise BadInput("bad-spec", say("error.bad-spec", spec=text))
     name = canonicalize_name(requirement.name)
-    for key, framework in frameworks().items():
-        if name not in framework.aliases + framework.gpu_aliases + framework.cpu_aliases:
-            continue
-        if device == "auto" and name not in framework.aliases:
-            device = "gpu" if name in framework.gpu_aliases else "cpu"
-        return Wish(key, str(requirement.specifier), device)
-    raise BadInput("bad-spec", say("error.bad-spec", spec=text))
+    if (key := framework_named(name)) is None:
+        raise BadInput("bad-spec", say("error.bad-spec", spec=text))
+    if device == "auto" and name not in frameworks()[key].aliases:
+        device = "gpu" if name in frameworks()[key].gpu_aliases else "cpu"
+    return Wish(key, str(requirement.specifier), device)
+
+
+def framework_named(name: str) -> str | None:
+    rows = frameworks().items()
+    return next((key for key, row in rows if name in row.aliases + row.gpu_aliases + row.cpu_aliases), None)
 
 
 def parse_requirement(text: str) -> Requirement:
@@ -61,6 +64,9 @@ def admits(wish: Wish, build: Build) -> bool:
 
 def admitted_builds(wish: Wish) -> list[Build]:
     """An untested release counts only where no other meets the request."""
+    if wish.only and wish.only.unmanaged:
+        is_unnumbered = not any(dotted(wish.only.release))  # A self-made build may be of any release.
+        return [wish.only] if is_unnumbered or admits(wish, wish.only) else []
     known = [build for build in builds(wish.framework) if admits(wish, build)]
     exact = (each.version for each in SpecifierSet(wish.specifier) if each.operator in ("==", "~=", ">="))
     asked = ".".join(map(str, (*max(map(dotted, exact), default=()), 0, 0, 0)[:3]))

@@ -16,6 +16,7 @@ from paddlemate.model.errors import BadInput, Failure
 from paddlemate.model.machine import Machine
 from paddlemate.model.requirements import allows
 from paddlemate.model.text import Message, say
+from paddlemate.planning.extras import merged, without_frameworks
 from paddlemate.planning.selection import best, candidates, standing
 from paddlemate.planning.spec import admitted_builds
 
@@ -36,10 +37,11 @@ def fitted(
     facts: EnvironmentFacts | None = None,
 ) -> Fit:
     """Toolkits that the environment has are kept working too, where the request leaves room for that."""
-    asked: dict[str, Requirement] = {canonicalize_name(each.name): each for each in map(Requirement, extras)}
+    asked, undecided = merged(extras, machine, pythons, facts.markers if facts else {})
+    wish, asked = without_frameworks(wish, asked)
     table = toolkit_table().toolkits
     options = {name: _lines_for(name, asked[name], wish) for name in asked if name in table}
-    plain = tuple(str(each) for name, each in asked.items() if name not in options or not options[name])
+    plain = (*(str(each) for name, each in asked.items() if not options.get(name)), *undecided)
     options = {name: lines for name, lines in options.items() if lines}
     wish = _matching_companions(wish, asked)
     fits = [
@@ -114,7 +116,11 @@ def _fit(
 def _own_requirements(asked: Requirement, line: Line) -> Iterator[str]:
     name = canonicalize_name(asked.name)
     if not toolkit_table().toolkits[name].package:
-        yield from (str(asked), name + line.versions)
+        narrowed = Requirement(str(asked))
+        narrowed.specifier = asked.specifier & line.versions
+        yield str(narrowed)
+    elif asked.specifier or asked.extras:
+        yield str(asked)  # With a version, jupyter means the package of that name.
     yield from line.install
 
 

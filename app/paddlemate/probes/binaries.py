@@ -8,9 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from paddlemate.knowledge.frameworks import framework_of_package, frameworks
-from paddlemate.knowledge.toolkits import toolkit_table
 from paddlemate.model.environment import Distribution, EnvironmentFacts
-from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import Binaries, LoadProblem, Misbuilt
 from paddlemate.model.machine import Host
 from paddlemate.model.versions import dotted
@@ -18,7 +16,7 @@ from paddlemate.probes.integrity import Records
 from paddlemate.probes.loader import Loaded, Loader
 from paddlemate.probes.preloads import preloaded_for
 from paddlemate.probes.records import Entry, top_modules
-from paddlemate.system import files, layout, process
+from paddlemate.system import files, process
 
 _EXTENSION = re.compile(r"[^.]+\.(?:(?:cpython-|cp)(\d+)[a-z]*-[\w-]+\.(?:so|pyd)|abi3\.so|pyd)")
 _WINDOWS_TAGS = {"x86": "win32", "x86_64": "win_amd64", "aarch64": "win_arm64"}
@@ -101,16 +99,6 @@ class BinaryReader:
             os.path.realpath(path): path for path in reversed(places) if self.loader.suits(path, versions)
         }
         return tuple(sorted(distinct.values(), key=places.index))
-
-
-def try_import(python: str, modules: Sequence[str], monitor: Monitor) -> str | None:
-    """The output if it fails. In the root folder, so that no file of the user's is run."""
-    code = "import sys\nfor name in sys.argv[1:]: __import__(name)"
-    env = process.user_environment()
-    env |= layout.activated(os.path.dirname(python), env) | toolkit_table().offline_variables
-    command = [python, "-B", "-c", code, *modules]
-    finished = process.run(command, timeout=120, monitor=monitor, env=env, cwd=Path(os.path.abspath(os.sep)))
-    return finished.output[-4000:] if finished.code else None
 
 
 def _version_order(version: str) -> tuple[str, tuple[int, ...]]:

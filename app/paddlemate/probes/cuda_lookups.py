@@ -1,18 +1,23 @@
 """Paddle's own lazy loading of CUDA libraries, and copies of them that stray in system folders."""
 
 import contextlib
+import graphlib
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddlemate.knowledge.builds import build_of
 from paddlemate.knowledge.cuda_libraries import companions_of, lazy_libraries
+from paddlemate.knowledge.frameworks import frameworks
 from paddlemate.model.build import Build
-from paddlemate.model.environment import Distribution
+from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.inspection import CudaLookup, LoadProblem
+from paddlemate.model.machine import Host
 from paddlemate.probes.binaries import BinaryReader
+from paddlemate.probes.integrity import Records
 from paddlemate.system import files, layout, process
 
 _LAST_RESORT = "/usr/local/cuda/lib64"  # Paddle tries this for cuDNN alone.
@@ -74,11 +79,37 @@ def stray_cuda(root: Path = Path("/")) -> tuple[str, ...]:
     return ()
 
 
-def overriding_cuda(wheel_files: Iterable[str], library_path: Sequence[str]) -> Iterator[str]:
-    for path in wheel_files if library_path else ():
-        if layout.CUDA_LIBRARY_NAME.fullmatch(name := os.path.basename(path)):
-            first = next(
-                filter(os.path.exists, (os.path.join(folder, name) for folder in library_path)), None
-            )
-            if first and os.path.realpath(first) != os.path.realpath(path):
-                yield first
+def overridden_wheels(facts: EnvironmentFacts, records: Records, reader: BinaryReader) -> dict[str, str]:
+    """The libraries of NVIDIA's wheels that LD_LIBRARY_PATH hides, in loading order, and what hides each."""
+    loader = reader.loader
+    if not (loader.library_path and facts.frameworks):
+        return {}
+    loaded = reader.loaded_before([frameworks()[framework.name].module for framework in facts.frameworks])
+    hidden: dict[str, tuple[str, str]] = {}
+    for entry in (entry for found in records if found.name.startswith("nvidia-") for entry in records[found]):
+        name = os.path.basename(entry.path)
+        if layout.CUDA_LIBRARY_NAME.fullmatch(name):
+            rivals = (os.path.join(folder, name) for folder in loader.library_path)
+            first = loaded[name].path if name in loaded else next(filter(os.path.exists, rivals), None)
+            if first and os.path.realpath(first) != os.path.realpath(entry.path):
+                hidden[name] = entry.path, first
+    needs = {
+        name: [other for other in (library.needed if library else ()) if other in hidden]
+        for name, (own, _) in hidden.items()
+        for library in [loader.read(own)]
+    }
+    return dict(hidden[name] for name in graphlib.TopologicalSorter(needs).static_order())
+
+
+def unreachable_wheels(facts: EnvironmentFacts, host: Host, reader: BinaryReader) -> Iterator[CudaLookup]:
+    """For a framework that opens NVIDIA's wheels by name, and quietly takes the CPU if one is not found."""
+    for framework in facts.frameworks:
+        row, build = frameworks()[framework.name], build_of(framework, host.os, host.arch, guess=True)
+        if not (row.cuda_opener and build and build.cuda and build.declares_cuda):
+            continue
+        loaded = reader.loaded_before([row.module])
+        opener = reader.loader.load(os.path.join(framework.folder, row.cuda_opener), loaded)[0]
+        for name in (soname for bare, soname in lazy_libraries(build).items() if bare in row.opens_cuda):
+            path, searched = reader.loader.search(name, opener)
+            if opener and path is None and name not in loaded:
+                yield CudaLookup(name=name, wanted=name, searched=searched, copies=reader.copies(name))

@@ -1,16 +1,20 @@
 """Installed packages, read from their metadata folders."""
 
+import contextlib
 import os
 import re
+import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from paddlemate.model.environment import Distribution
-from paddlemate.system import files
+from paddlemate.system import files, layout
 
-_METADATA_NAME = re.compile(r"([^-]+)-([^-]+?)(?:-.*)?\.(?:dist|egg)-info")
+_METADATA_SUFFIXES = (".dist-info", ".egg-info")
+_METADATA_NAME = re.compile(r"([^-]+)-([^-]+?)(?:-.*)?\.(?:dist-info|egg-info|egg)")
 _HEADER = re.compile(
     r"^(name|version|requires-dist):(.*(?:\n[ \t].*)*)", re.ASCII | re.IGNORECASE | re.MULTILINE
 )
@@ -26,12 +30,27 @@ def names_and_versions(site: Path) -> Iterator[tuple[str, str]]:
 def read_distributions(sites: Iterable[str]) -> tuple[Distribution, ...]:
     """In import order. A name comes twice where two versions are installed."""
     places = (Path(site, name) for site in sites for name in files.names_in(site))
-    # pip renames what it is about to remove to ~ame, and leaves it there when interrupted.
-    wanted = (p for p in places if p.suffix in (".dist-info", ".egg-info") and not p.name.startswith("~"))
-    return tuple(filter(None, map(_read, wanted)))
+    wanted = (p for p in places if p.suffix in _METADATA_SUFFIXES and not is_renamed_by_pip(p.name))
+    return tuple(filter(None, map(read_distribution, wanted)))
 
 
-def _read(place: Path) -> Distribution | None:
+def is_renamed_by_pip(name: str) -> bool:
+    """pip renames what it is about to remove to ~ame, and leaves it there when interrupted."""
+    return name.startswith("~")
+
+
+def read_eggs(sites: Iterable[str]) -> Iterator[tuple[str, Distribution]]:
+    """What `setup.py install` and `setup.py develop` leave, each with the entry that puts it on the path."""
+    for place in (Path(site, name) for site in sites for name in files.names_in(site)):
+        if place.suffix == ".egg" and (found := _read_egg(place)):
+            yield str(place), found
+        elif place.suffix == ".egg-link":
+            checkout = os.path.normpath(place.parent / files.read_text(place).partition("\n")[0].strip())
+            for found in read_distributions([checkout]):
+                yield checkout, replace(found, from_source=True, unmanaged=True, requested=True)
+
+
+def read_distribution(place: Path) -> Distribution | None:
     text = (
         files.read_text(place / "METADATA") or files.read_text(place / "PKG-INFO") or files.read_text(place)
     )
@@ -41,15 +60,44 @@ def _read(place: Path) -> Distribution | None:
     version = next(iter(headers["version"]), None) or (named and named[2])
     if not name or not version:
         return None
+    from_conda = files.read_text(place / "INSTALLER").strip() == "conda"
+    # conda's packages name the folder that they were built in.
+    origin = "" if from_conda else files.read_text(place / "direct_url.json")
+    from_source = bool(re.search('"(dir|vcs)_info"', origin))
+    url = re.search(r'"url": *"(\w+://)(?:[^/"]*@)?([^/"]*)', origin)
+    requested = place / "REQUESTED"
     return Distribution(
         name=canonicalize_name(name),
         version=version,
         requires=tuple(headers["requires-dist"] or _egg_requirements(place)),
         metadata_path=str(place),
-        from_conda=files.read_text(place / "INSTALLER").strip() == "conda",
-        from_source=bool(re.search('"(dir|vcs)_info"', files.read_text(place / "direct_url.json"))),
+        from_conda=from_conda,
+        from_source=from_source,
+        url=url[1] + url[2] if url else "",
+        unmanaged=from_source,
         has_record=os.path.isfile(place / "RECORD"),
+        requested=os.path.isfile(requested),
+        extras=tuple(re.findall(rf"^{layout.EXTRA_NOTE}(\S+)", files.read_text(requested), re.MULTILINE)),
     )
+
+
+def _read_egg(egg: Path) -> Distribution | None:
+    """A folder or a zip file."""
+    from importlib import metadata
+
+    with contextlib.suppress(OSError, ValueError, KeyError, zipfile.BadZipFile):
+        for found in metadata.distributions(path=[str(egg)]):
+            return Distribution(
+                name=canonicalize_name(found.metadata["Name"] or egg.name.partition("-")[0]),
+                version=found.version or "0",
+                requires=tuple(found.requires or ()),
+                metadata_path=str(egg / "EGG-INFO"),
+                has_record=False,
+                from_source=True,
+                unmanaged=True,
+                requested=True,
+            )
+    return None
 
 
 def _headers(text: str) -> dict[str, list[str]]:
@@ -61,5 +109,10 @@ def _headers(text: str) -> dict[str, list[str]]:
 
 
 def _egg_requirements(place: Path) -> list[str]:
-    unconditional = re.split(r"^\[", files.read_text(place / "requires.txt"), flags=re.MULTILINE)[0]
-    return [line.strip() for line in unconditional.splitlines() if line.strip()]
+    if not os.path.isfile(place / "requires.txt"):
+        return []
+    from importlib import metadata
+
+    with contextlib.suppress(OSError, ValueError):
+        return metadata.PathDistribution(place).requires or []
+    return []

@@ -1,6 +1,7 @@
 """One environment in depth."""
 
 import os
+from collections import defaultdict
 from pathlib import Path
 
 import msgspec
@@ -10,8 +11,8 @@ from paddlemate.knowledge.system_packages import compiled_modules
 from paddlemate.model.environment import Distribution, Environment, EnvironmentFacts, Interpreter
 from paddlemate.model.events import Monitor
 from paddlemate.model.text import Message, say
-from paddlemate.probes.distributions import read_distributions
-from paddlemate.probes.frameworks import installed_frameworks
+from paddlemate.probes.distributions import read_distributions, read_eggs
+from paddlemate.probes.frameworks import installed_frameworks, with_unmanaged_marked
 from paddlemate.probes.records import conda_record_of
 from paddlemate.system import layout, process, target
 
@@ -22,13 +23,14 @@ def inspect_environment(environment: Environment, monitor: Monitor) -> Environme
         problem = say("python.elsewhere", path=environment.executable, prefix=interpreter.prefix)
         interpreter = None
     distributions = _mark_conda_eggs(_importable(environment, interpreter), Path(environment.path))
+    frameworks = tuple(installed_frameworks(distributions))
     return EnvironmentFacts(
         environment=environment,
         interpreter=interpreter,
         start_problem=problem,
         start_output=output,
-        distributions=distributions,
-        frameworks=tuple(installed_frameworks(distributions)),
+        distributions=with_unmanaged_marked(distributions, frameworks),
+        frameworks=frameworks,
     )
 
 
@@ -41,13 +43,18 @@ def _sees_its_packages(environment: Environment, interpreter: Interpreter) -> bo
 
 def _importable(environment: Environment, interpreter: Interpreter | None) -> tuple[Distribution, ...]:
     if interpreter is None:
-        return read_distributions(environment.site_folders)
+        eggs = (found for _, found in read_eggs(environment.site_folders))
+        return (*read_distributions(environment.site_folders), *eggs)
     own = {os.path.realpath(site): site for site in interpreter.site_folders}
     sites = {os.path.realpath(site): site for site in interpreter.search_path if site} | own
+    linked: defaultdict[str, list[Distribution]] = defaultdict(list)
+    for entry, found in read_eggs(own.values()):
+        linked[os.path.realpath(entry)].append(found)
     return tuple(
-        replace(found, external=real not in own)
+        found
         for real, site in sites.items()
-        for found in read_distributions([site])
+        for found in linked[real]
+        or (replace(each, external=real not in own) for each in read_distributions([site]))
     )
 
 

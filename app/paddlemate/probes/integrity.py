@@ -14,14 +14,14 @@ from paddlemate.model.environment import Distribution
 from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import Damage, Overlap
 from paddlemate.probes.records import Entry, conda_files, conda_record_of
-from paddlemate.system import files, tasks
+from paddlemate.system import files
+from paddlemate.system.workers import side_by_side
 
 Records = Mapping[Distribution, Sequence[Entry]]
 
 # The parts of a namespace package each ship its `__init__.py`, in a line or two that may differ.
 _LARGEST_NAMESPACE_FILE = 1024
 _WORTH_A_THREAD = 2**20
-_HASHED_AT_ONCE = min(os.cpu_count() or 1, 4)  # More would only make a hard disk seek.
 
 
 def find_overlaps(records: Records) -> tuple[tuple[Overlap, ...], set[str]]:
@@ -62,34 +62,46 @@ def find_leftovers(records: Records, needed: Collection[str]) -> Iterator[str]:
 
 
 class FileChecker:
-    def __init__(self, prefix: Path, shared: Collection[str], hashes: bool, monitor: Monitor) -> None:
-        self._prefix, self._shared, self._hashes, self._monitor = prefix, shared, hashes, monitor
+    """Collects `damage`, and apart from it the missing files that may have been `pruned` on purpose."""
 
-    def thoroughly(self, distribution: Distribution, entries: Sequence[Entry]) -> Iterator[Damage]:
+    def __init__(self, prefix: Path, shared: Collection[str], monitor: Monitor) -> None:
+        self._prefix, self._shared, self._monitor = prefix, shared, monitor
+        self.damage: list[Damage] = []
+        self.pruned: list[Damage] = []
+
+    def thoroughly(self, distribution: Distribution, entries: Sequence[Entry], hashes: bool) -> None:
         if distribution.from_conda:
             # conda-forge changes binaries after pip has recorded them, so only conda's record holds.
-            yield from self.conda_package(distribution.name, distribution)
+            self.conda_package(distribution.name, hashes, distribution)
             return
-        faults = self._faults(entries, self._hashes)
+        faults = self._faults(entries, hashes)
         installer = files.read_text(Path(distribution.metadata_path, "INSTALLER")).strip()
         if not entries and installer in ("pip", "uv"):
             faults["missing"] = (os.path.join(distribution.metadata_path, "RECORD"),)
-        if faults:
-            yield _damage(distribution, faults)
+        self._note(_undamaged(distribution), faults)
 
-    def lightly(self, distribution: Distribution, entries: Sequence[Entry]) -> Iterator[Damage]:
+    def lightly(self, distribution: Distribution, entries: Sequence[Entry]) -> None:
         """For a package that the framework does not need: only code that is gone, and binaries' sizes."""
-        code = (entry for entry in entries if entry.is_code and not distribution.from_conda)
-        watched = [entry for entry in code if entry.is_binary or not files.exists(entry.path)]
-        if faults := self._faults(watched, hashes=False):
-            yield _damage(distribution, faults)
+        watched = [
+            entry
+            for entry in (() if distribution.from_conda else entries)
+            if (entry.is_binary and entry.is_code)
+            or (entry.name.endswith(".py") and not files.exists(entry.path))
+        ]
+        self._note(_undamaged(distribution), self._faults(watched, hashes=False))
 
-    def conda_package(self, name: str, distribution: Distribution | None = None) -> Iterator[Damage]:
-        record = conda_record_of(self._prefix, name, distribution)
-        site = Path(distribution.metadata_path).parent if distribution else self._prefix
-        if record and (faults := self._faults(conda_files(record, site), self._hashes)):
+    def conda_package(self, name: str, hashes: bool, distribution: Distribution | None = None) -> None:
+        if record := conda_record_of(self._prefix, name, distribution):
+            site = Path(distribution.metadata_path).parent if distribution else self._prefix
             label = " ".join(record.name.rsplit("-", 2)[:2])
-            yield _with_faults(Damage(name=name, label=label, conda_record=str(record)), faults)
+            faults = self._faults(conda_files(record, site), hashes)
+            self._note(Damage(name=name, label=label, conda_record=str(record)), faults)
+
+    def _note(self, package: Damage, faults: dict[str, tuple[str, ...]]) -> None:
+        if pruned := faults.pop("pruned", None):
+            self.pruned.append(replace(package, missing=pruned))
+        if faults:
+            self.damage.append(_with_faults(package, faults))
 
     def _faults(self, entries: Sequence[Entry], hashes: bool) -> dict[str, tuple[str, ...]]:
         entries = [entry for entry in entries if entry.digest and entry.path not in self._shared]
@@ -104,14 +116,8 @@ class FileChecker:
     def _hash_large_files(self, entries: Sequence[Entry]) -> None:
         """Side by side, into the cache. Without SHA instructions, this is most of a diagnosis."""
         large = [entry for entry in entries if (entry.size or 0) > _WORTH_A_THREAD]
-        waiting = iter(sorted(large, key=lambda entry: entry.size or 0, reverse=True))
-
-        def work() -> None:
-            for entry in waiting:
-                self._fault(entry, hashes=True)
-
-        for worker in [tasks.start(work) for _ in large[:_HASHED_AT_ONCE]]:
-            tasks.result(worker, self._monitor)
+        large.sort(key=lambda entry: entry.size or 0, reverse=True)
+        side_by_side([functools.partial(self._fault, entry, True) for entry in large], self._monitor)
 
     def _fault(self, entry: Entry, hashes: bool) -> str | None:
         self._monitor.check()
@@ -127,16 +133,14 @@ class FileChecker:
                 known = _spellings(entry.path, status.st_ino, status.st_ctime_ns, status.st_mtime_ns)
                 return None if entry.digest.removeprefix("sha256=").rstrip("=") in known else "changed"
         except (FileNotFoundError, NotADirectoryError):
-            return None if entry.is_dispensable else "missing"
+            return "pruned" if entry.may_be_pruned() else "missing"
         except OSError:
             return "unreadable"
         return None
 
 
-def _damage(distribution: Distribution, faults: Mapping[str, tuple[str, ...]]) -> Damage:
-    return _with_faults(
-        Damage(name=distribution.name, label=distribution.label, distribution=distribution), faults
-    )
+def _undamaged(distribution: Distribution) -> Damage:
+    return Damage(name=distribution.name, label=distribution.label, distribution=distribution)
 
 
 def _with_faults(damage: Damage, faults: Mapping[str, tuple[str, ...]]) -> Damage:

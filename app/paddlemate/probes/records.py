@@ -23,15 +23,21 @@ class Entry(Struct, frozen=True, gc=False):
 
     @property
     def is_code(self) -> bool:
-        return (self.name.endswith(".py") or self.is_binary) and not self.is_dispensable
+        folders = self.name.split("/")[:-1]
+        is_aside = "tests" in folders or not _NOT_CODE.isdisjoint(folders[:1])
+        return (self.name.endswith(".py") or self.is_binary) and not is_aside
 
     @property
     def is_binary(self) -> bool:
         return ".so" in self.name or self.name.endswith((".pyd", ".dll"))
 
-    @property
-    def is_dispensable(self) -> bool:
-        return not _NOT_CODE.isdisjoint(self.name.split("/")[:-1])
+    def may_be_pruned(self) -> bool:
+        """For a missing file. The name alone says little: TensorFlow needs its `example` folder."""
+        folders = self.name.split("/")[:-1]
+        depth = next((depth for depth, name in enumerate(folders) if name in _NOT_CODE), None)
+        if depth is None:
+            return False
+        return not (self.is_code and os.path.isdir(Path(self.path).parents[len(folders) - depth - 1]))
 
 
 def recorded_files(distribution: Distribution) -> list[Entry]:
@@ -59,6 +65,20 @@ def top_modules(entries: list[Entry]) -> tuple[str, ...]:
             tops[top] = None
     names = (top.partition(".")[0] if top.endswith((".py", ".so", ".pyd")) else top for top in tops)
     return tuple(dict.fromkeys(name for name in names if name.isidentifier()))
+
+
+def main_module(distribution: Distribution, entries: list[Entry]) -> str | None:
+    """The one that its users import."""
+    modules, name = top_modules(entries), distribution.name.replace("-", "_")
+    return max(
+        modules,
+        key=lambda module: (
+            module.lower() == name,
+            not module.startswith("_"),
+            sum(entry.name.startswith(f"{module}/") for entry in entries),
+        ),
+        default=None,
+    )
 
 
 def conda_record_of(prefix: Path, name: str, distribution: Distribution | None = None) -> Path | None:

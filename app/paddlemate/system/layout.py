@@ -15,6 +15,7 @@ CUDA_LIBRARY_NAME = re.compile(
     r"|nvrtc[\w-]*|nvjpeg|nvJitLink|nvToolsExt)\.so[.\d]*"
     r"|(?i:((cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|nvrtc|nvjpeg)[\w-]*64_\w+|nvJitLink_\w+|zlibwapi)\.dll)"
 )
+EXTRA_NOTE = "# extra: "  # in a package's REQUESTED file, which may hold comments
 PRELOAD_PREFIX = "_paddlemate_"
 LIBRARIES = "Library/bin" if WINDOWS else "lib"  # where a conda package puts them
 SKELETON_DEPTH = 2 if WINDOWS else 3  # Lib/site-packages, or lib/python3.x/site-packages

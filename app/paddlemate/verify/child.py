@@ -31,6 +31,8 @@ def run_stages(
             "device": device,
             "folder": framework.folder,
             "dlls": list(dlls),
+            "plugins": [name.replace("-", "_") for name in framework.plugins],
+            "unmanaged": bool(framework.unmanaged),
         },
         variables=variables,
         timeout=_TIME_LIMIT,
@@ -48,7 +50,7 @@ def run_stages(
         problem = say("run.ended", stage=say(f"stage.{results[-1].name}"), ending=answer.ending)
     elif answer.code != 0:
         problem = say("run.ended-late", ending=answer.ending)
-    elif "numbers" in stages and said.get("device") != device:
+    elif "numbers" in stages and device not in ("own", said.get("device")):
         problem = say("run.fell-back")
     return Run(
         outcome=Outcome.FAILED if problem else Outcome.PASSED,

@@ -39,6 +39,29 @@ class Verifier(Struct, frozen=True):
         stages = (*_ON_CPU, "libraries") if with_libraries else _ON_CPU
         return self._result("cpu", [self._run(stages, "cpu", _NO_CARDS)])
 
+    def without_its_gpu(self) -> Verification:
+        build = build_of(self.framework, self.host.os, self.host.arch, guess=True)
+        verification = self.on_cpu(with_libraries=not (build and build.declares_cuda))
+        (run,) = verification.runs
+        if run.outcome is Outcome.FAILED and "libcuda.so.1: cannot open" in run.output:
+            # Paddle 3's GPU builds do not even import without the driver's library.
+            run = replace(run, outcome=Outcome.NOT_CHECKED, stages=(), problem=say("run.needs-driver"))
+        return replace(verification, runs=(run,))
+
+    def on_own_device(self, *, required: bool) -> Verification:
+        """On whichever accelerator the build finds. With none it takes the CPU, and says so."""
+        run = self._run(_ON_CPU, "own", {})
+        if required and run.outcome is Outcome.PASSED and run.device == "cpu":
+            run = replace(run, outcome=Outcome.FAILED, problem=say("run.fell-back"))
+        return self._result("own", [run])
+
+    def variables_of(self, verification: Verification) -> dict[str, str]:
+        """Under which a toolkit gets the device that passed, and no card that is someone else's."""
+        passed = {run.card for run in verification.runs if run.outcome is Outcome.PASSED}
+        cards = [card for card in self.host.driver.cards if card.label in passed]
+        hidden = _NO_CARDS if verification.device == "cpu" else {}
+        return self.activation | (exposing(cards[:1]) if cards else hidden)
+
     def on_gpu(self, index: int | None = None, nccl: bool = False) -> Verification:
         cards = allowed_cards(self.host, self.monitor) if self.framework.device == "gpu" else []
         if index is not None and cards:
@@ -87,6 +110,7 @@ class Verifier(Struct, frozen=True):
             framework=self.framework.name,
             version=self.framework.version,
             expected_device=device,
+            accelerator=self.framework.accelerator,
             runs=tuple(runs),
         )
         if not (self.also_unactivated and verification.ok):

@@ -17,7 +17,7 @@ from paddlemate.packages.building import as_wheels
 from paddlemate.packages.cuda_libraries import stage_cuda_libraries
 from paddlemate.packages.preload import list_in_record, stage_preload
 from paddlemate.packages.resolve import Resolver
-from paddlemate.packages.stage import stage_wheels
+from paddlemate.packages.stage import mark_requested, stage_wheels
 from paddlemate.probes.environment import inspect_environment
 from paddlemate.system import files
 from paddlemate.workflows import history
@@ -33,10 +33,13 @@ def change_packages(
     resolver: Resolver | None = None,
 ) -> None:
     obsolete = files_to_remove(changes.remove, installed, work.prefix, changes.keep_additions) | {*set_aside}
-    obsolete.update(path for folder in changes.remove_folders for path in files.files_below(folder))
+    folders = [*changes.remove_folders, *(p for p in set_aside if os.path.isdir(p) and not files.is_link(p))]
+    obsolete.difference_update(folders)
+    obsolete.update(path for folder in folders for path in files.files_below(folder))
     wheels = as_wheels(changes.add, python, resolver) if resolver else changes.add
     monitor.begin(say("activity.unpack"))
     stage_wheels(wheels, python, work.staging, work.scratch / "uv", monitor)
+    mark_requested(work.staging, changes.requested)
     if changes.cuda_libraries:
         stage_cuda_libraries(changes.cuda_libraries, work.prefix, work.staging, work.scratch, monitor)
     for preload in changes.preloads:

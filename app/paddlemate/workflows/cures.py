@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddlemate.knowledge.builds import build_of
 from paddlemate.knowledge.frameworks import framework_of_package
 from paddlemate.knowledge.toolkits import toolkit_table
 from paddlemate.model import remedy as remedies
@@ -22,6 +23,7 @@ from paddlemate.model.text import Message, first_few, say
 from paddlemate.packages import conda
 from paddlemate.packages.download import changes_with_sizes
 from paddlemate.packages.resolve import Resolver
+from paddlemate.planning.remedies import joint_remedy
 from paddlemate.planning.steps import fetch_summaries, package_steps
 from paddlemate.probes.writability import is_users_own
 from paddlemate.system import WINDOWS, files, folders, layout
@@ -29,7 +31,7 @@ from paddlemate.system.http import Client
 from paddlemate.workflows import libraries as private
 from paddlemate.workflows.package_changes import PackagePlanner
 from paddlemate.workflows.package_repairs import packages_as_before, repair_packages
-from paddlemate.workflows.propose import installed_build
+from paddlemate.workflows.propose import installed_builds
 
 _Outline = tuple[PackageChanges, FileChanges, list[Message]]
 
@@ -53,12 +55,12 @@ class CurePlanner:
             ),
             client=Client.of(sources),
             several_cards=len(snapshot.host.driver.cards) > 1,
+            installed_builds=installed_builds(facts, snapshot.machine),
         )
 
     def plan(self, findings: Sequence[Finding]) -> Cure:
-        """The findings share one remedy."""
-        assert findings[0].remedy
-        packages, own_files, summaries = self._outline(findings[0].remedy, findings[0].subject)
+        """The findings are one of `grouped`."""
+        packages, own_files, summaries = self._outline(joint_remedy(findings), findings[0].subject)
         packages = changes_with_sizes(packages, self._packages.client, self._monitor)
         featured = next((wheel.name for wheel in packages.add if framework_of_package(wheel.name)), None)
         return Cure(
@@ -127,7 +129,8 @@ class CurePlanner:
         framework = (
             self._facts.framework((toolkit and toolkit.framework) or subject) or self._facts.frameworks[0]
         )
-        if build := installed_build(self._facts, framework.name, self._snapshot.machine):
+        machine = self._snapshot.machine
+        if not framework.external and (build := build_of(framework, machine.os, machine.arch, guess=True)):
             return build
         raise Failure("unsafe-path", say("error.outside-environment", path=framework.folder))
 

@@ -1,20 +1,17 @@
 """`doctor` and `verify`."""
 
 import importlib
-from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from paddlemate.checks.several import views_of
-from paddlemate.knowledge.builds import build_of, builds
-from paddlemate.model.build import Device
+from paddlemate.knowledge.builds import builds
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import BadInput
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import Host
 from paddlemate.model.snapshot import Diagnosis, Snapshot
 from paddlemate.model.text import say
-from paddlemate.model.verification import Outcome, Verification
+from paddlemate.model.verification import Options, Verification
 from paddlemate.probes import lookup
 from paddlemate.probes.environment import inspect_environment
 from paddlemate.probes.host import read_host
@@ -22,12 +19,12 @@ from paddlemate.system import tasks
 from paddlemate.workflows import survey
 
 
-def diagnose(reference: str | None, monitor: Monitor, *, quick: bool = False) -> Diagnosis:
+def diagnose(reference: str | None, monitor: Monitor, options: Options | None = None) -> Diagnosis:
     environment = lookup.default_environment() if reference is None else lookup.named_environment(reference)
-    views = views_of(_look(environment, monitor))
+    snapshot = _look(environment, monitor)
     from paddlemate.workflows import examination
 
-    return examination.judged([examination.examined(view, monitor, quick) for view in views])
+    return examination.judged(examination.examined(snapshot, monitor, options or Options()))
 
 
 def rejudged(diagnosis: Diagnosis, host: Host | None = None) -> Diagnosis:
@@ -39,63 +36,35 @@ def rejudged(diagnosis: Diagnosis, host: Host | None = None) -> Diagnosis:
     )
 
 
-def remembered(diagnosis: Diagnosis) -> Diagnosis:
+def remembered(diagnosis: Diagnosis, *, accept_changes: bool = False) -> Diagnosis:
     """Records a passing verification as the baseline, from which nothing has then drifted."""
     from paddlemate.workflows import examination
 
+    if accept_changes:
+        findings = tuple(finding for finding in diagnosis.findings if finding.id != "toolkit-missing")
+        diagnosis = replace(diagnosis, findings=findings)
     return examination.remembered(diagnosis)
 
 
 def verify(
-    reference: str | None,
-    monitor: Monitor,
-    *,
-    device: Device | None = None,
-    gpu: int | None = None,
-    nccl: bool = False,
-    framework: str | None = None,
-    try_models: bool = False,
-    also: Collection[str] = (),
+    reference: str | None, monitor: Monitor, options: Options, *, accept_changes: bool = False
 ) -> Diagnosis:
+    """The diagnosis of `doctor`, which here needs a framework, and is recorded if it passes."""
     from paddlemate.workflows import examination
 
-    if device == "cpu" and (gpu is not None or nccl):
+    if options.device == "cpu" and (options.gpu is not None or options.nccl):
         raise BadInput("bad-usage", say("error.gpu-with-cpu"))
     environment = survey.environment(reference)
     if environment.too_old_to_run:
         raise BadInput("python-too-old", say("error.python-too-old", python=environment.python or ""))
-    views = []
-    for view in views_of(_look(environment, monitor), framework):
-        verifier = examination.verifier_of(view, monitor)
-        if verifier is None:
-            verification = Verification(framework=framework or "paddle", version=None, expected_device="cpu")
-        elif (device or view.device_for(verifier.framework)) == "gpu" or gpu is not None:
-            verification = verifier.on_gpu(gpu, nccl)
-        else:
-            verification = verifier.on_cpu()
-        views.append(examination.with_toolkits(view, verification, monitor, try_models, also))
-    return examination.explained(views, monitor)
-
-
-def verify_for_another_machine(reference: str, monitor: Monitor, framework: str | None = None) -> Diagnosis:
-    """All of a GPU build that can be tried without its GPU."""
-    from paddlemate.workflows import examination
-
-    snapshot = views_of(_look(survey.environment(reference), monitor), framework)[0]
-    verifier = examination.verifier_of(snapshot, monitor)
-    if verifier is None:
-        return examination.at_a_glance(snapshot)
-    build = build_of(verifier.framework, snapshot.host.os, snapshot.host.arch, guess=True)
-    verification = verifier.on_cpu(with_libraries=not (build and build.declares_cuda))
-    (run,) = verification.runs
-    if run.outcome is Outcome.FAILED and "libcuda.so.1: cannot open" in run.output:
-        # Paddle 3's GPU builds do not even import without the driver's library.
-        unchecked = replace(run, outcome=Outcome.NOT_CHECKED, stages=(), problem=say("run.needs-driver"))
-        verification = replace(verification, runs=(unchecked,))
-    return examination.explained(
-        [examination.with_toolkits(replace(snapshot, for_another_machine=True), verification, monitor)],
-        monitor,
+    absent = Verification(
+        framework=options.only or options.first or "paddle", version=None, expected_device="cpu"
     )
+    views = examination.examined(_look(environment, monitor), monitor, options)
+    found = examination.judged([replace(view, verification=view.verification or absent) for view in views])
+    # What was left out may be broken.
+    is_whole = options.only is None or len(environment.frameworks) < 2
+    return remembered(found, accept_changes=accept_changes) if is_whole else found
 
 
 def _look(environment: Environment | None, monitor: Monitor) -> Snapshot:

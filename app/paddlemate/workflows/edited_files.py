@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from paddlemate.model.environment import Distribution, EnvironmentFacts
@@ -27,18 +28,18 @@ def edited_files(
     leaving: Sequence[Distribution], facts: EnvironmentFacts, monitor: Monitor
 ) -> dict[Distribution, list[str]]:
     """Those whose size or hash is not the recorded one. Another package's copy of a file is no edit."""
-    checker = FileChecker(Path(facts.environment.path), (), True, monitor)
-    changed = {each: _changed(checker, each, _entries(each)) for each in leaving}
+    checker = partial(FileChecker, Path(facts.environment.path), (), monitor)
+    changed = {each: _changed(checker(), each, _entries(each)) for each in leaving}
     edited = {path for paths in changed.values() for path in paths}
     for owner in facts.own_distributions if edited else ():
         if claimed := [entry for entry in _entries(owner) if entry.path in edited]:
-            edited -= {entry.path for entry in claimed} - _changed(checker, owner, claimed)
+            edited -= {entry.path for entry in claimed} - _changed(checker(), owner, claimed)
     return {each: sorted(paths & edited) for each, paths in changed.items() if paths & edited}
 
 
 def _changed(checker: FileChecker, distribution: Distribution, entries: Sequence[Entry]) -> set[str]:
-    damage = checker.thoroughly(distribution, entries)
-    return {path for each in damage for path in (*each.changed, *each.cut_short)}
+    checker.thoroughly(distribution, entries, hashes=True)
+    return {path for each in checker.damage for path in (*each.changed, *each.cut_short)}
 
 
 def _entries(distribution: Distribution) -> list[Entry]:

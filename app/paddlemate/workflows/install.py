@@ -12,6 +12,7 @@ from paddlemate.model.install import InstallPlan, Proposal
 from paddlemate.model.plan import Artifact, FileChanges, Step
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import say
+from paddlemate.model.verification import Options
 from paddlemate.packages import conda
 from paddlemate.packages.cache import bytes_over_network
 from paddlemate.packages.download import changes_with_sizes, download
@@ -26,7 +27,7 @@ from paddlemate.workflows import diagnose, kits, libraries, models
 from paddlemate.workflows.carry_out import change_packages, require_unchanged, stage_files
 from paddlemate.workflows.disk import disk_needs, require_room
 from paddlemate.workflows.package_changes import PackagePlanner
-from paddlemate.workflows.propose import installed_build, other_request
+from paddlemate.workflows.propose import installed_build, installed_builds, other_request
 from paddlemate.workflows.sources import source_steps, sources_for
 
 
@@ -61,9 +62,10 @@ def plan(proposal: Proposal, monitor: Monitor) -> InstallPlan:
         ),
         client=client,
         several_cards=len(proposal.machine.gpus) > 1,
+        installed_builds=installed_builds(target.facts, proposal.machine),
     )
     # Users expect pip in a new environment.
-    requirements = [*(proposal.requirements or request.extras), *(["pip"] if target.base else [])]
+    requirements = [*proposal.requirements, *(["pip"] if target.base else [])]
     taken, changes = planner.to_hold_or_spare(build, requirements, already_there=already_there)
     proposal = replace(proposal, build=taken, choice=with_spare(proposal.choice, taken))
     if request.new and target.facts and not changes.empty:
@@ -132,22 +134,22 @@ def apply(plan: InstallPlan, monitor: Monitor) -> None:
             )
 
 
-def prove(plan: InstallPlan, monitor: Monitor) -> Diagnosis:
+def prove(plan: InstallPlan, monitor: Monitor, *, nccl: bool = False, try_models: bool = False) -> Diagnosis:
     proposal = plan.proposal
     facts = proposal.target.facts
     reference = facts.environment.executable if facts else proposal.target.prefix
     build, request = proposal.build, proposal.request
-    if request.machine_file and build.device == "gpu" and proposal.machine.gpus:
-        return diagnose.verify_for_another_machine(reference, monitor, build.framework)
-    device = build.device if proposal.machine.gpus and request.device != "cpu" else "cpu"
-    return diagnose.verify(
-        reference,
-        monitor,
-        device=device,
-        framework=build.framework,
-        try_models=request.try_models,
-        also=[text.lower() for text in request.extras],
+    is_for_elsewhere = bool(request.machine_file and build.cuda and proposal.machine.gpus)
+    device = build.device if proposal.machine.gpus else "cpu"
+    options = Options(
+        first=build.framework,
+        device="cpu" if request.device == "cpu" else None if build.unmanaged else device,
+        for_another_machine=is_for_elsewhere,
+        try_models=try_models or request.try_models,
+        nccl=nccl,
+        just_unpacked=frozenset(wheel.name for wheel in plan.changes.add),
     )
+    return diagnose.verify(reference, monitor, options)
 
 
 def _creation_steps(proposal: Proposal, conda_packages: tuple[Artifact, ...]) -> list[Step]:

@@ -1,11 +1,8 @@
 """Works out which packages an environment gains and loses to hold a build."""
 
-import contextlib
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -14,33 +11,21 @@ from paddlemate.knowledge.builds import spare_for
 from paddlemate.knowledge.cuda_libraries import LibraryPackage, lazy_libraries, library_packages
 from paddlemate.knowledge.frameworks import frameworks, packages_of
 from paddlemate.model.build import Build
-from paddlemate.model.environment import Distribution, EnvironmentFacts
-from paddlemate.model.errors import Failure
+from paddlemate.model.environment import Distribution
 from paddlemate.model.plan import Artifact, CudaLibraries, PackageChanges, Preload
 from paddlemate.model.requirements import allows
-from paddlemate.model.sources import Sources
-from paddlemate.model.text import Message, first_few, say
-from paddlemate.packages import conda, vendor
-from paddlemate.packages.failures import FAULTS_OF_A_SOURCE, Unresolvable
-from paddlemate.packages.resolve import Resolution, Resolver
-from paddlemate.planning.constraints import Constraint, orphaned_cuda_wheels, protecting
+from paddlemate.model.text import Message
+from paddlemate.packages import conda
+from paddlemate.planning.constraints import orphaned_cuda_wheels, why_fixed
 from paddlemate.probes.cuda_libraries import links_are_complete, present_libraries
 from paddlemate.system import WINDOWS, files, layout
-from paddlemate.system.http import Client
+from paddlemate.workflows.resolving import Goal, Surroundings, VendorUnreachable, companion, conflict
 
 
-class _VendorUnreachable(Failure):
-    pass
-
-
-class PackagePlanner(Struct, frozen=True, kw_only=True):
+class PackagePlanner(Surroundings, frozen=True, kw_only=True):
     prefix: Path
-    python: str  # X.Y
-    facts: EnvironmentFacts | None  # None for an environment that is yet to be made
-    installed: tuple[Distribution, ...]
-    resolver: Resolver
-    client: Client
     several_cards: bool
+    installed_builds: tuple[Build, ...] = ()
 
     def to_hold_or_spare(
         self, build: Build, requirements: Sequence[str], *, already_there: bool
@@ -48,7 +33,7 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
         """The general index may stand in for a vendor that is unreachable, and that the user did not name."""
         try:
             return build, self.to_hold(build, requirements, already_there=already_there)
-        except _VendorUnreachable:
+        except VendorUnreachable:
             if self.resolver.sources.vendor_url or not (spare := spare_for(build)):
                 raise
         return spare, self.to_hold(spare, requirements, already_there=False)
@@ -56,78 +41,71 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
     def to_hold(self, build: Build, requirements: Sequence[str], *, already_there: bool) -> PackageChanges:
         owners = packages_of(build.framework, self.installed)
         # The CPU and GPU packages overwrite each other: with both there, neither can be trusted.
-        keep = (
-            already_there
-            and sum(found.name not in frameworks()[build.framework].parts for found in owners) == 1
-        )
-        asked = {canonicalize_name(Requirement(text).name) for text in requirements}
-        versions = {found.name: found.version for found in self.installed}
-        companions = [
-            replace(build, package=name, version=version + build.local)
-            for name, version in build.companions
-            if (name in asked or (name in versions and not keep))
-            and versions.get(name) != version + build.local
-        ]
-        leaving = [] if keep else owners
-        leaving += (
-            found for found in self.installed if any(found.name == part.package for part in companions)
-        )
-        if locked := next((found for found in leaving if found.from_conda or not found.has_record), None):
-            raise self._conflict(build.label, protecting([replace(locked, requires=())], {}))
-        staying = [found for found in self.installed if found not in leaving]
-        orphans = orphaned_cuda_wheels(leaving, staying, self.markers)
-        wanted = [
-            *(part.requirement for part in (build, *companions)),
-            *build.requires,
-            *build.pins,
-            *requirements,
-        ]
-        constraints = protecting([found for found in staying if found not in orphans], self.markers)
-        wheels: tuple[Artifact, ...] = ()
-        for part in companions if keep else [build, *companions]:
-            if from_vendor := self.from_vendor(part):
-                wheels, staying = (*wheels, from_vendor[0]), [from_vendor[1], *staying]
-        resolution = (keep and self._resolve_offline(wanted, staying)) or self.resolve(
-            build.label, wanted, staying, constraints, build
-        )
-        wheels += resolution.downloads
+        is_alone = sum(found.name not in frameworks()[build.framework].parts for found in owners) == 1
+        keep = build.unmanaged or (already_there and is_alone)
+        goal = self._goal(build, requirements, [] if keep else owners, keep)
+        self._require_ours(build.label, goal.leaving)
+        resolution = (keep and not goal.parts and self.resolve_offline(goal)) or self.resolve(goal)
 
-        arriving = {wheel.name for wheel in wheels}
-        gone = [*leaving, *(found for found in orphans if found.name not in resolution.versions)]
-        gone += [found for found in self.installed if found.name in arriving and found not in gone]
-        shared = self.facts and len(self.facts.frameworks) > 1
-        stores = (
-            files.children(layout.cuda_store(self.prefix, "any").parent)
-            if owners and not (keep or shared)
-            else []
-        )
-        return PackageChanges(
-            add=wheels,
-            # What lies in a base installation is only hidden by the new copy.
-            remove=tuple(found for found in gone if files.is_inside(found.metadata_path, self.prefix)),
+        staying = [found for found in self.installed if found not in goal.leaving]
+        orphans = orphaned_cuda_wheels(goal.leaving, staying, self.markers)
+        gone = [*goal.leaving, *(found for found in orphans if found.name not in resolution.versions)]
+        changes = self.exchange(build.label, resolution.downloads, gone)
+        asked = map(Requirement, [build.requirement, *requirements])
+        requested = {canonicalize_name(each.name): tuple(sorted(each.extras)) for each in asked}
+        return replace(
+            changes,
+            requested=changes.requested | requested,
             cuda_libraries=self.cuda_libraries(build, links_stay=keep),
             preloads=() if keep else self.preloads(build),
-            remove_folders=tuple(str(s) for s in stores if s.name != build.cuda or build.declares_cuda),
+            remove_folders=tuple(self._old_cuda_stores(build)) if owners and not keep else (),
         )
 
-    def from_vendor(self, build: Build) -> tuple[Artifact, Distribution] | None:
-        """None where the general sources serve. A version such as 2.8.0+cpu is the same anywhere."""
-        resolver = self.resolver
-        if build.source.kind == "index":
-            return None
-        if build.local and not resolver.sources.vendor_url:
-            with contextlib.suppress(Unresolvable):
-                resolver.resolve([build.requirement], with_dependencies=False)
-                return None
-        try:
-            url = resolver.sources.vendor_url
-            return vendor.vendor_wheel(
-                build, self.python, url, self.client, resolver.monitor, resolver.platform
-            )
-        except Failure as failure:
-            if failure.id in FAULTS_OF_A_SOURCE:
-                raise _VendorUnreachable(failure.id, failure.message, failure.details) from None
-            raise
+    def exchange(
+        self, goal: Message | str, wheels: Sequence[Artifact], leaving: Sequence[Distribution]
+    ) -> PackageChanges:
+        """Each wheel also takes the place of its namesake."""
+        arriving = {wheel.name for wheel in wheels}
+        gone = [*leaving, *(d for d in self.installed if d.name in arriving and d not in leaving)]
+        self._require_ours(goal, [found for found in gone if found.unmanaged])
+        return PackageChanges(
+            add=tuple(wheels),
+            # What lies in a base installation is only hidden by the new copy.
+            remove=tuple(
+                d for d in gone if d.metadata_path and files.is_inside(d.metadata_path, self.prefix)
+            ),
+            requested={found.name: found.extras for found in gone if found.requested},
+        )
+
+    def _goal(
+        self, build: Build, requirements: Sequence[str], leaving: list[Distribution], keep: bool
+    ) -> Goal:
+        asked = {str(canonicalize_name(r.name)): str(r.specifier) for r in map(Requirement, requirements)}
+        versions = {found.name: found.version for found in self.installed}
+        companions = [
+            companion(build, name, version)
+            for name, version in build.companions
+            if (name in asked or (name in versions and not keep)) and allows(asked.get(name, ""), version)
+        ]
+        parts = [*([] if keep else [build]), *(c for c in companions if versions.get(c.package) != c.version)]
+        leaving += (d for d in self.installed if d not in leaving and any(d.name == p.package for p in parts))
+        return Goal(
+            label=build.label,
+            requirements=(build.requirement, *build.requires, *build.pins, *requirements),
+            builds=(build, *(other for other in self.installed_builds if other.framework != build.framework)),
+            parts=tuple(parts),
+            leaving=tuple(leaving),
+        )
+
+    def _require_ours(self, goal: Message | str, packages: Sequence[Distribution]) -> None:
+        if reasons := list(filter(None, map(why_fixed, packages))):
+            raise conflict(goal, reasons)
+
+    def _old_cuda_stores(self, build: Build) -> Iterator[str]:
+        is_shared = self.facts and len(self.facts.frameworks) > 1
+        for store in [] if is_shared else files.children(layout.cuda_store(self.prefix, "any").parent):
+            if store.name != build.cuda or build.declares_cuda:
+                yield str(store)
 
     def cuda_libraries(self, build: Build, *, links_stay: bool) -> CudaLibraries | None:
         packages = library_packages(build.cuda, build.os) if build.cuda and not build.declares_cuda else ()
@@ -172,10 +150,6 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
             Path(interpreter.site_packages) if interpreter else layout.site_packages(self.prefix, self.python)
         )
 
-    @property
-    def markers(self) -> dict[str, str]:
-        return self.facts.markers if self.facts else {}
-
     def _library_downloads(
         self, missing: Sequence[LibraryPackage], toolkit: LibraryPackage
     ) -> tuple[Artifact, ...]:
@@ -192,47 +166,3 @@ class PackagePlanner(Struct, frozen=True, kw_only=True):
             )
             found += (artifact for artifact in solved if artifact.name in {p.name for p in from_conda})
         return tuple(found)
-
-    def _resolve_offline(self, wanted: Sequence[str], at_hand: Sequence[Distribution]) -> Resolution | None:
-        try:
-            return replace(self.resolver, sources=Sources(no_index=True)).resolve(wanted, at_hand=at_hand)
-        except Unresolvable:
-            return None
-
-    def resolve(
-        self,
-        goal: Message | str,
-        wanted: Sequence[str],
-        at_hand: Sequence[Distribution],
-        constraints: Sequence[Constraint],
-        build: Build | None = None,
-    ) -> Resolution:
-        """Where the constraints leave no solution, names the packages that they protect."""
-
-        def attempt(limits: Sequence[Constraint]) -> Resolution:
-            try:
-                return self.resolver.resolve(wanted, constraints=list(map(str, limits)), at_hand=at_hand)
-            except Unresolvable:
-                if build is None or build.source.kind != "vendor-index" or self.resolver.sources.kit:
-                    raise
-            # The vendor's index also serves dependencies that a mirror may lack.
-            sources = self.resolver.sources
-            extra = (*sources.extra_index_urls, vendor.source_url(build, sources.vendor_url))
-            resolver = replace(self.resolver, sources=replace(sources, extra_index_urls=extra))
-            return resolver.resolve(wanted, constraints=list(map(str, limits)), at_hand=at_hand)
-
-        try:
-            return attempt(constraints)
-        except Unresolvable as failure:
-            if not constraints:
-                raise
-            free = attempt(()).versions
-            broken = [c for c in constraints if c.name in free and not allows(c.specifier, free[c.name])]
-            named = set(re.findall(r"[a-z0-9][a-z0-9-]*", failure.details))
-            raise self._conflict(
-                goal, [c for c in broken if c.name in named] or broken, failure.details
-            ) from None
-
-    def _conflict(self, goal: Message | str, culprits: Sequence[Constraint], details: str = "") -> Failure:
-        causes = first_few(culprit.reason for culprit in culprits)
-        return Failure("dependency-conflict", say("error.conflict", build=goal, causes=causes), details)

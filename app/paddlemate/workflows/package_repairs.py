@@ -1,6 +1,6 @@
 """The fewest package changes that carry out a remedy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -11,12 +11,11 @@ from paddlemate.model.environment import Distribution, InstalledFramework
 from paddlemate.model.plan import Artifact, PackageChanges
 from paddlemate.model.remedy import ChangePackages, GoBack
 from paddlemate.model.snapshot import Snapshot
-from paddlemate.model.text import say
 from paddlemate.packages.failures import Unresolvable
-from paddlemate.planning.constraints import Constraint, keeping_met, protecting
 from paddlemate.probes.frameworks import installed_frameworks
 from paddlemate.system import files
 from paddlemate.workflows.package_changes import PackagePlanner
+from paddlemate.workflows.resolving import Goal
 
 
 def repair_packages(remedy: ChangePackages, planner: PackagePlanner, snapshot: Snapshot) -> PackageChanges:
@@ -30,16 +29,15 @@ def repair_packages(remedy: ChangePackages, planner: PackagePlanner, snapshot: S
                 raise
             required.append(found.name)  # That version has no wheel for this Python.
     if required:
-        staying = [found for found in planner.installed if found not in leaving]
-        constraints = [*protecting(staying, planner.markers), *_kept_needs(snapshot, staying)]
-        wheels += planner.resolve(", ".join(required), required, staying, constraints).downloads
-    arriving = {wheel.name for wheel in wheels}
-    leaving += (found for found in planner.installed if found.name in arriving and found not in leaving)
-    return PackageChanges(
-        add=tuple(wheels),
-        remove=tuple(found for found in leaving if files.is_inside(found.metadata_path, planner.prefix)),
-        keep_additions=True,
-    )
+        goal = Goal(
+            label=", ".join(required),
+            requirements=tuple(required),
+            builds=planner.installed_builds,
+            leaving=tuple(leaving),
+            nearest=remedy.nearest,
+        )
+        wheels += planner.resolve(goal).downloads
+    return replace(planner.exchange(", ".join(required), wheels, leaving), keep_additions=True)
 
 
 def packages_as_before(remedy: GoBack, planner: PackagePlanner, snapshot: Snapshot) -> PackageChanges:
@@ -71,7 +69,8 @@ def packages_as_before(remedy: GoBack, planner: PackagePlanner, snapshot: Snapsh
             )
     pins = [f"{name}=={version}" for name, version in versions.items()]
     others = planner.resolver.resolve(pins, with_dependencies=False).downloads if pins else ()
-    return replace(changes, add=changes.add + others)
+    requested = {found.name: found.extras for found in remedy.remove if found.requested}
+    return replace(changes, add=changes.add + others, requested=requested)
 
 
 def _wheel_of(build: Build, planner: PackagePlanner) -> Sequence[Artifact]:
@@ -100,13 +99,3 @@ def _same_version(found: Distribution, planner: PackagePlanner, snapshot: Snapsh
         ):
             return _wheel_of(replace(build, package=found.name, version=found.version), planner)
     return resolver.resolve([f"{found.name}=={found.version}"], with_dependencies=False).downloads
-
-
-def _kept_needs(snapshot: Snapshot, staying: Sequence[Distribution]) -> Iterator[Constraint]:
-    """The framework's version, and what it needs, unless that is unmet now: then it has a cure of its own."""
-    yield from keeping_met(snapshot.inspection.needs, {found.name: found.version for found in staying})
-    for found in staying:
-        if framework_of_package(found.name):
-            yield Constraint(
-                found.name, f"=={found.version}", say("constraint.framework", package=found.label)
-            )

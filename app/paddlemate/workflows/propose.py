@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
-from paddlemate.knowledge.builds import build_of
+from paddlemate.knowledge.builds import build_of, held_build
 from paddlemate.knowledge.frameworks import framework_of_package
 from paddlemate.model.build import Build, Choice, Wish
 from paddlemate.model.environment import (
@@ -24,7 +24,7 @@ from paddlemate.model.text import paragraphs, say
 from paddlemate.model.versions import dotted, major_minor
 from paddlemate.planning.choice import choose, keep_installed, managed_pythons, with_assumptions
 from paddlemate.planning.pythons import base_candidates, by_preference
-from paddlemate.planning.spec import parse_python, parse_requirement, parse_spec
+from paddlemate.planning.spec import admits, admitted_builds, parse_python, parse_requirement, parse_spec
 from paddlemate.planning.toolkits import Fit, fitted
 from paddlemate.probes import lookup
 from paddlemate.probes.environment import inspect_environment
@@ -61,7 +61,7 @@ def propose(request: InstallRequest, monitor: Monitor, host: Host | None = None)
     else:
         target, choice, fit = _into_new(request, wish, described.machine, monitor)
     require_short_enough(Path(target.prefix), host)
-    build = required_build(wish, choice)
+    build = required_build(fit.wish, choice)
     rivals = _other_gpu_frameworks(build, facts, request.extras) if described.machine.gpus else []
     cautions = (*choice.cautions, *([say("reason.two-gpu-frameworks", others=rivals)] if rivals else []))
     choice = replace(choice, cautions=cautions, explanation=(*fit.reasons, *choice.explanation))
@@ -78,13 +78,20 @@ def propose(request: InstallRequest, monitor: Monitor, host: Host | None = None)
     )
 
 
-def installed_build(facts: EnvironmentFacts | None, framework: str, machine: Machine) -> Build | None:
-    own = (
-        found
-        for found in installed_frameworks(facts.own_distributions if facts else ())
-        if found.name == framework
+def installed_builds(facts: EnvironmentFacts | None, machine: Machine) -> tuple[Build, ...]:
+    """Those of the environment itself that the compatibility data knows, and those that are not ours."""
+    found = (
+        held_build(each, machine.os, machine.arch, facts.python or "")
+        if each.unmanaged
+        else build_of(each, machine.os, machine.arch, guess=True)
+        for each in (installed_frameworks(facts.own_distributions) if facts else ())
+        if facts
     )
-    return next((build_of(found, machine.os, machine.arch, guess=True) for found in own), None)
+    return tuple(filter(None, found))
+
+
+def installed_build(facts: EnvironmentFacts | None, framework: str, machine: Machine) -> Build | None:
+    return next((build for build in installed_builds(facts, machine) if build.framework == framework), None)
 
 
 def _other_gpu_frameworks(build: Build, facts: EnvironmentFacts | None, extras: Sequence[str]) -> list[str]:
@@ -159,10 +166,24 @@ def _into_existing(
         raise BadInput("bad-usage", say("error.other-python", has=python, wanted=request.python or ""))
     if not interpreter.is_standard:
         raise Failure("no-matching-wheel", say("error.unusual-python", path=facts.environment.executable))
+    target = Target(prefix=interpreter.prefix, python=python, facts=facts)
+    installed = installed_build(facts, wish.framework, machine)
+    if installed and installed.unmanaged:
+        fit = fitted(replace(wish, only=installed), request.extras, machine, [python], facts)
+        return target, _held(installed, fit, request), fit
     fit = fitted(wish, request.extras, machine, [python], facts)
-    fresh = choose(fit.wish, machine, [python])
-    choice = keep_installed(fit.wish, installed_build(facts, wish.framework, machine), fresh, machine)
-    return Target(prefix=interpreter.prefix, python=python, facts=facts), choice, fit
+    return target, keep_installed(fit.wish, installed, choose(fit.wish, machine, [python]), machine), fit
+
+
+def _held(build: Build, fit: Fit, request: InstallRequest) -> Choice:
+    """A build that is not ours stays. A request that it does not meet is refused."""
+    asked = parse_spec(request.spec or build.framework)
+    wants_gpu = fit.wish.device == "gpu" and build.device == "cpu"
+    if wants_gpu or not admits(asked, build) or not admitted_builds(fit.wish):
+        raise Failure(
+            "unmanaged-build", say("unmanaged.not-replaced", build=build.label, package=build.package)
+        )
+    return Choice(build, explanation=(say("unmanaged.kept"),))
 
 
 def other_request(prefix: str) -> BadInput:
@@ -175,15 +196,16 @@ def _into_new(
     fit = fitted(
         wish, request.extras, machine, [request.python] if request.python else managed_pythons(wish.framework)
     )
-    wish, possible = fit.wish, fit.pythons
-    build = required_build(wish, choose(wish, machine, possible))
+    possible = fit.pythons
+    build = required_build(fit.wish, choose(fit.wish, machine, possible))
     default = lookup.default_environment()
     wanted = machine.python or major_minor((default and default.python) or "")
     pythons = by_preference([python for python in build.pythons if python in possible], wanted)
     base = None if request.conda else _sound_base(pythons, monitor)
     python = (base and base.python) or pythons[0]
     target = Target(prefix=str(folders.absolute(request.new or "")), python=python, base=base)
-    return target, choose(wish, machine, [python]), fit
+    fit = fitted(wish, request.extras, machine, [python])  # Markers can be judged only now.
+    return target, choose(fit.wish, machine, [python]), fit
 
 
 def _sound_base(pythons: list[str], monitor: Monitor) -> EnvironmentFacts | None:

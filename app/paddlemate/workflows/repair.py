@@ -1,5 +1,6 @@
 """Diagnose, plan, cure, and diagnose again, until nothing more can be cured."""
 
+import itertools
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -14,14 +15,17 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.findings import Finding, Severity, unfolded
 from paddlemate.model.history import Change
 from paddlemate.model.plan import DiskNeed
-from paddlemate.model.remedy import Rebase, RestoreFromConda, SetAside, SetAsideInBase
+from paddlemate.model.remedy import ChangePackages, Rebase, RestoreFromConda, SetAside, SetAsideInBase
 from paddlemate.model.repair import Attempt, Cure, RepairPlan, Result
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import Message, say
+from paddlemate.model.verification import Options
 from paddlemate.packages.cache import bytes_over_network
 from paddlemate.packages.download import download
 from paddlemate.packages.resolve import Resolver
-from paddlemate.planning.remedies import caused, remaining
+from paddlemate.planning.remedies import grouped, joint_remedy
+from paddlemate.planning.verdicts import caused, got_further, remaining
+from paddlemate.probes.records import recorded_files
 from paddlemate.probes.windows.pywin32 import working_modules
 from paddlemate.probes.writability import require_repairable
 from paddlemate.system import layout
@@ -73,6 +77,7 @@ class Repair:
         self._settled: set[tuple[str, str, str]] = set()
         self._change: Change | None = None
         self._rounds = 0
+        self._unconfirmed: list[tuple[Finding, Diagnosis, set[str]]] = []
 
     @property
     def changed(self) -> bool:
@@ -91,7 +96,8 @@ class Repair:
         self.attempts = [
             a for a in self.attempts if a.result is not Result.FAILED or a.finding.key in self._settled
         ]
-        for findings in self._groups() if self._rounds < _MOST_ROUNDS else ():
+        groups = list(self._groups()) if self._rounds < _MOST_ROUNDS else []
+        for findings in groups:
             ticked = bool(self._only) or not all(finding.optional for finding in findings)
             if not (ticked or with_optional):
                 continue
@@ -102,7 +108,12 @@ class Repair:
             except Cancelled:
                 raise
             except (Failure, OSError) as error:
-                self._failed(findings, error)
+                # What cannot be had together may be had alone.
+                apart = list(itertools.groupby(findings, key=lambda finding: finding.remedy))
+                if len(apart) > 1:
+                    groups += ([f for f in findings if f.remedy == remedy] for remedy, _ in apart)
+                else:
+                    self._failed(findings, error)
         return RepairPlan(tuple(cures))
 
     def cost(self, cures: Sequence[Cure]) -> tuple[int, tuple[DiskNeed, ...]]:
@@ -121,8 +132,8 @@ class Repair:
             require_unchanged(planned_on.snapshot.facts, monitor)
             for cure in chosen:
                 keys = {finding.key for finding in cure.findings}
-                findings = next((group for group in self._groups() if keys & {f.key for f in group}), None)
-                if findings is None:
+                findings = [f for group in self._groups() for f in group if f.key in keys]
+                if not findings:
                     continue  # An earlier cure took this fault with it.
                 try:
                     if self.diagnosis is not planned_on:
@@ -158,10 +169,7 @@ class Repair:
             f.id == "interpreter-broken" and f.severity is Severity.ERROR for f in self.diagnosis.findings
         ):
             wanted = [finding for finding in wanted if isinstance(finding.remedy, _NEED_NO_PYTHON)]
-        while wanted:
-            group = [finding for finding in wanted if finding.remedy == wanted[0].remedy]
-            wanted = [finding for finding in wanted if finding not in group]
-            yield group
+        return grouped(wanted)
 
     def _cure(self, findings: Sequence[Finding], monitor: Monitor) -> Cure:
         snapshot = self.diagnosis.snapshot
@@ -177,9 +185,12 @@ class Repair:
         if cure.artifacts:
             monitor.begin(say("activity.download"))
             download(cure.artifacts, Client.of(self._sources), monitor)
-        cured = [a.finding for a in self.attempts if a.result is Result.CURED] + [cure.findings[0]]
+        cured = [a.finding for a in self.attempts if a.result in (Result.CURED, Result.UNCONFIRMED)] + [
+            cure.findings[0]
+        ]
         summary = say("change.repair", findings=[finding.title for finding in cured])
         steps = [step.summary for step in cure.steps]
+        before, replaced = self.diagnosis, _files_of_other_versions(cure)
         try:
             with transaction(self._prefix, "repair", summary, steps, extending=self._change) as work:
                 stage_files(work, cure.files, monitor)
@@ -197,11 +208,8 @@ class Repair:
                     work.write_kernel_spec(Path(path), text)
                 if cure.files.in_base:
                     _set_aside_in_base(work, cure.files.in_base, monitor)
-                after = self._diagnose(monitor)
-                if remaining(cure.findings, after):
-                    raise _DidNotHelp(say("attempt.still-there"))
-                if harm := caused(self.diagnosis, after):
-                    raise _DidNotHelp(say("attempt.caused", findings=[finding.title for finding in harm]))
+                after = self._diagnose(monitor, before.imported.union(before.failed_imports))
+                _require_help(cure, before, after, replaced)
         except _DidNotHelp as verdict:
             journal.note_unhelpful(work.change, [finding.fingerprint for finding in cure.findings])
             self.attempts.append(Attempt(cure.findings[0], Result.TAKEN_BACK, verdict.reason))
@@ -209,19 +217,51 @@ class Repair:
             self._settled.difference_update(finding.key for finding in cure.findings if finding.fallback)
         else:
             self._change, self.diagnosis = work.change, after
-            self.attempts += (Attempt(f, Result.CURED) for f in cure.findings if not remaining([f], after))
+            fixed = [finding for finding in cure.findings if not remaining([finding], after)]
+            self.attempts += (Attempt(finding, Result.UNCONFIRMED) for finding in fixed)
+            self._unconfirmed += ((finding, before, replaced) for finding in fixed)
+            self._confirm()
 
-    def _diagnose(self, monitor: Monitor) -> Diagnosis:
+    def _confirm(self) -> None:
+        """Of two faults, the one that a program meets second shows as fixed only once both are."""
+        for finding, before, replaced in self._unconfirmed:
+            if got_further(finding, before, self.diagnosis, replaced):
+                waiting, cured = Attempt(finding, Result.UNCONFIRMED), Attempt(finding, Result.CURED)
+                self.attempts = [cured if attempt == waiting else attempt for attempt in self.attempts]
+
+    def _diagnose(self, monitor: Monitor, also_import: frozenset[str] = frozenset()) -> Diagnosis:
         environment = self.environment
         # By its folder where it has one of its own, since a cure may replace the interpreter.
         is_own = environment.is_virtual or Path(environment.executable) == layout.interpreter(self._prefix)
-        return diagnose.diagnose(environment.path if is_own else environment.executable, monitor)
+        reference = environment.path if is_own else environment.executable
+        return diagnose.diagnose(reference, monitor, Options(also_import=also_import))
 
     def _failed(self, findings: Sequence[Finding], error: Exception) -> None:
         failure = as_failure(error)
         self.attempts.append(
             Attempt(findings[0], Result.FAILED, failure.message, failure.id, failure.details)
         )
+
+
+def _files_of_other_versions(cure: Cure) -> set[str]:
+    """To be read before the packages go."""
+    same = {wheel.label for wheel in cure.packages.add}
+    return {
+        entry.path for old in cure.packages.remove if old.label not in same for entry in recorded_files(old)
+    }
+
+
+def _require_help(cure: Cure, before: Diagnosis, after: Diagnosis, replaced: Collection[str]) -> None:
+    if remaining(cure.findings, after):
+        raise _DidNotHelp(say("attempt.still-there"))
+    if harm := caused(before, after):
+        raise _DidNotHelp(say("attempt.caused", findings=[finding.title for finding in harm]))
+    # Restoring damaged files is right in any case. Another version is worth only what it was seen to do.
+    remedy = joint_remedy(cure.findings)
+    is_a_guess = isinstance(remedy, ChangePackages) and remedy.require
+    can_retry = all(finding.explains or finding.fallback for finding in cure.findings)
+    if is_a_guess and can_retry and not any(got_further(f, before, after, replaced) for f in cure.findings):
+        raise _DidNotHelp(say("attempt.no-further"))
 
 
 def _set_aside_in_base(work: Transaction, remedy: SetAsideInBase, monitor: Monitor) -> None:

@@ -33,8 +33,8 @@ def fails_to_load(snapshot: Snapshot, binaries: Binaries) -> bool:
     name = binaries.distribution.name
     if framework_of_package(name):
         return not (snapshot.verification and snapshot.verification.passed("imports"))
-    output = snapshot.inspection.failed_imports.get(name)
-    return output is not None and ("Traceback" not in output or bool(_LOADER_SPOKE.search(output)))
+    failure = snapshot.inspection.failed_imports.get(name)
+    return bool(failure and ("Traceback" not in failure.output or _LOADER_SPOKE.search(failure.output)))
 
 
 def two_openmp_runtimes(snapshot: Snapshot) -> Iterator[Finding]:
@@ -72,7 +72,7 @@ def _finding(snapshot: Snapshot, id: str, binaries: Binaries, problems: Sequence
         id,
         Severity.ERROR,
         tuple(dict.fromkeys(text for problem in problems for text in describe(problem))),
-        details=snapshot.inspection.failed_imports.get(name, ""),
+        details=snapshot.inspection.import_output(name),
         subject=subject_of(name),
         topic=" ".join(sorted(copies)),
         stops="run" if name in snapshot.inspection.needed else "nothing",

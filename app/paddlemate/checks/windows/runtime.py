@@ -131,6 +131,6 @@ def _stopped(snapshot: Snapshot, binaries: Binaries) -> Finding:
         Severity.ERROR,
         (say("evidence.cannot-load", package=found.label),),
         say("next.causes-above"),
-        details=snapshot.inspection.failed_imports.get(found.name, ""),
+        details=snapshot.inspection.import_output(found.name),
         subject=subject_of(found.name),
     )

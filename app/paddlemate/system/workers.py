@@ -1,0 +1,25 @@
+"""Several jobs at once, on a few threads."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from paddlemate.model.events import Monitor
+from paddlemate.system import tasks
+
+T = TypeVar("T")
+
+_AT_ONCE = min(os.cpu_count() or 1, 4)  # More would only make a hard disk seek.
+
+
+def side_by_side(jobs: Sequence[Callable[[], T]], monitor: Monitor) -> list[T]:
+    """They start in the order given, and their results keep it."""
+    waiting, results = iter(enumerate(jobs)), dict[int, T]()
+
+    def work() -> None:
+        for number, job in waiting:
+            results[number] = job()
+
+    for worker in [tasks.start(work) for _ in jobs[:_AT_ONCE]]:
+        tasks.result(worker, monitor)
+    return [results[number] for number in range(len(jobs))]
