@@ -19,7 +19,7 @@ from paddlemate.model.plan import FileChanges, PackageChanges, Step
 from paddlemate.model.repair import Cure
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.sources import Sources
-from paddlemate.model.text import Message, first_few, say
+from paddlemate.model.text import Message, say
 from paddlemate.packages import conda
 from paddlemate.packages.download import changes_with_sizes
 from paddlemate.packages.resolve import Resolver
@@ -29,6 +29,7 @@ from paddlemate.probes.writability import is_users_own
 from paddlemate.system import WINDOWS, files, folders, layout
 from paddlemate.system.http import Client
 from paddlemate.workflows import libraries as private
+from paddlemate.workflows.edited_files import edited_file_steps
 from paddlemate.workflows.package_changes import PackagePlanner
 from paddlemate.workflows.package_repairs import packages_as_before, repair_packages
 from paddlemate.workflows.propose import installed_builds
@@ -63,11 +64,12 @@ class CurePlanner:
         packages, own_files, summaries = self._outline(joint_remedy(findings), findings[0].subject)
         packages = changes_with_sizes(packages, self._packages.client, self._monitor)
         featured = next((wheel.name for wheel in packages.add if framework_of_package(wheel.name)), None)
+        edited = edited_file_steps(packages.remove, self._facts, self._monitor)
         return Cure(
             findings=tuple(findings),
             packages=packages,
             files=own_files,
-            steps=(*map(Step, summaries), *package_steps(packages, featured)),
+            steps=(*map(Step, summaries), *package_steps(packages, featured), *edited),
         )
 
     def _outline(self, remedy: remedies.Remedy, subject: str) -> _Outline:
@@ -95,9 +97,7 @@ class CurePlanner:
                 return self._load_first(remedy)
             case remedies.RestoreFromConda():
                 restored = conda.installed_files(Path(remedy.record), remedy.files)
-                summary = say(
-                    "step.restore", package=restored.artifact.filename, files=first_few(remedy.files, 2)
-                )
+                summary = say("step.restore", package=restored.artifact.filename, files=remedy.files)
                 return PackageChanges(), FileChanges(from_conda=(restored,)), [summary]
             case remedies.SetAside():
                 return (

@@ -26,6 +26,7 @@ from paddlemate.system.http import Client
 from paddlemate.workflows import diagnose, kits, libraries, models
 from paddlemate.workflows.carry_out import change_packages, require_unchanged, stage_files
 from paddlemate.workflows.disk import disk_needs, require_room
+from paddlemate.workflows.edited_files import edited_file_steps
 from paddlemate.workflows.package_changes import PackagePlanner
 from paddlemate.workflows.propose import installed_build, installed_builds, other_request
 from paddlemate.workflows.sources import source_steps, sources_for
@@ -97,6 +98,7 @@ def plan(proposal: Proposal, monitor: Monitor) -> InstallPlan:
             *_creation_steps(proposal, conda_packages),
             *runtime_steps,
             *package_steps(changes, taken.package),
+            *edited_file_steps(changes.remove, target.facts, monitor),
             *for_models.steps,
         ),
         download_size=sum(map(bytes_over_network, artifacts)),
