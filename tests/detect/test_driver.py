@@ -33,7 +33,7 @@ def test_cards_and_driver_are_read_through_pynvml(plug_in, version):
         ("not-loaded", "driver-missing"),
         ("mismatch", "driver-library-mismatch"),
         ("crash", "driver-unresponsive"),
-        ("hang", "driver-unresponsive"),
+        pytest.param("hang", "driver-unresponsive", marks=pytest.mark.slow),
     ],
 )
 def test_a_sick_driver_is_named(plug_in, state, finding):
@@ -123,3 +123,26 @@ def test_a_driver_that_crashes_on_every_card_does_not_work(plug_in):
     result = paddlemate("doctor", "--quick", FAKE_NVML_DELAY="handle -1 -1")
 
     assert (result["host"]["driver"]["state"], result["machine"]["driver"]) == ("crashed", None)
+
+
+@pytest.mark.parametrize("delay", ["handle -1 2", pytest.param("start -1 26", marks=pytest.mark.slow)])
+def test_a_server_whose_cards_wake_slowly_gets_the_gpu_build(plug_in, delay):
+    plug_in("570.124.06", *[card()] * 8)
+
+    result = paddlemate("recommend", FAKE_NVML_DELAY=delay)
+
+    assert (len(result["machine"]["gpus"]), result["build"]["cuda"]) == (8, "12.6")
+
+
+@pytest.mark.parametrize(
+    ("delay", "state", "unread"),
+    [("start -1 600", DriverState.HUNG, []), ("handle 0 600", DriverState.WORKING, [True, False, False])],
+)
+def test_a_hang_costs_only_what_was_being_read(plug_in, monkeypatch, tmp_path, delay, state, unread):
+    plug_in("570.124.06", card(), card(), card())
+    monkeypatch.setenv("FAKE_NVML_DELAY", delay)
+    monkeypatch.setattr("paddlemate.probes.driver._STEP_SECONDS", 3)
+
+    driver = read_driver(Monitor(), tmp_path)
+
+    assert (driver.state, [each.is_unread for each in driver.cards]) == (state, unread)

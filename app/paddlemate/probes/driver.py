@@ -15,8 +15,9 @@ from paddlemate.probes.pci import nvidia_cards
 from paddlemate.probes.windows import host as windows
 from paddlemate.system import WINDOWS, files, process
 
-# A server without the persistence daemon takes several seconds to wake its cards.
-_TIME_LIMIT = 13
+# For each question. Without the persistence daemon, a single one may wake all the cards of a server.
+_STEP_SECONDS = 30
+_SECONDS_TO_WAKE_A_CARD = 8
 _MOST_STALLS_IN_A_ROW = 2
 _STATE_OF_NVML_ERROR = {9: DriverState.NOT_LOADED, 12: DriverState.ABSENT, 18: DriverState.MISMATCH}
 
@@ -33,7 +34,8 @@ class _Line(msgspec.Struct):
 
 
 def read_driver(monitor: Monitor, root: Path = Path("/")) -> Driver:
-    lines, stall = _read_lines(monitor)
+    on_bus = tuple(windows.nvidia_cards() if WINDOWS else nvidia_cards(root))
+    lines, stall = _read_lines(max(_STEP_SECONDS, _SECONDS_TO_WAKE_A_CARD * len(on_bus)), monitor)
     cards = _cards(lines)
     said = [*(line.detail or line.lost for line in lines), stall.stderr.strip() if stall else ""]
     detail = "\n".join(filter(None, said))
@@ -49,18 +51,22 @@ def read_driver(monitor: Monitor, root: Path = Path("/")) -> Driver:
 
     version = next((line.version for line in lines if line.version), None)
     version = version or (None if WINDOWS else _kernel_module_version(root))
-    if state is not DriverState.WORKING:
-        cards = tuple(windows.nvidia_cards() if WINDOWS else nvidia_cards(root))
-    return Driver(state, version, cards, detail)
+    return Driver(state, version, cards if state is DriverState.WORKING else on_bus, detail)
 
 
-def _read_lines(monitor: Monitor) -> tuple[list[_Line], process.Finished | None]:
+def _read_lines(step_seconds: float, monitor: Monitor) -> tuple[list[_Line], process.Finished | None]:
     """And the last child that hung or crashed. A new one goes on after the card where that happened."""
     lines: list[_Line] = []
     first, stall, stalls_in_a_row = 0, None, 0
     while True:
         command = process.own_module("paddlemate.probes.nvml_child")
-        child = process.run(command, timeout=_TIME_LIMIT, monitor=monitor, stdin=str(first).encode())
+        child = process.run(
+            command,
+            timeout=step_seconds,
+            output_resets_timeout=True,
+            monitor=monitor,
+            stdin=str(first).encode(),
+        )
         new = list(_decoded(child.stdout))
         lines += new
         if any(line.finished or line.error for line in new):

@@ -70,6 +70,7 @@ def run(
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
     stdin: bytes = b"",
+    output_resets_timeout: bool = False,
 ) -> Finished:
     """Raises OSError if the program cannot be started.
 
@@ -95,7 +96,7 @@ def run(
     threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True).start()
     with children.bound_to_us(child.pid) if WINDOWS else contextlib.nullcontext():
         try:
-            code = _wait(child, stdout, time.monotonic() + timeout, monitor or Monitor())
+            code = _wait(child, stdout, timeout, output_resets_timeout, monitor or Monitor())
         finally:
             if child.poll() is None:
                 _kill_tree(child)
@@ -119,12 +120,14 @@ class _Collector(threading.Thread):
         super().__init__(daemon=True)
         self._stream = stream
         self._chunks: deque[bytes] = deque(maxlen=_CHUNKS_KEPT)
+        self.last_heard = time.monotonic()
         self.start()
 
     def run(self) -> None:
         with self._stream:
             while chunk := self._stream.read(_CHUNK):
                 self._chunks.append(chunk)
+                self.last_heard = time.monotonic()
 
     def text(self) -> str:
         # A grandchild may keep the pipe open for ever.
@@ -140,11 +143,12 @@ def _feed(stream: IO[bytes], content: bytes) -> None:
 
 
 def _wait(
-    child: subprocess.Popen[bytes], stdout: _Collector, deadline: float, monitor: Monitor
+    child: subprocess.Popen[bytes], stdout: _Collector, timeout: float, since_output: bool, monitor: Monitor
 ) -> int | None:
+    started = time.monotonic()
     while child.poll() is None:
         monitor.check()
-        if time.monotonic() > deadline:
+        if time.monotonic() > (stdout.last_heard if since_output else started) + timeout:
             return None
         if stdout.is_alive():
             stdout.join(0.05)
