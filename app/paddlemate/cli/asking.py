@@ -18,7 +18,7 @@ def explain(options: Namespace, console: Console) -> int:
     diagnosis = None
     if options.env is not None:
         found, diagnosis = explaining.with_environment(found, options.env, console.monitor)
-    request = bundles.help_request(found, diagnosis, console.t.language)
+    request = bundles.help_request(found, diagnosis, console.t.language, console.monitor)
     console.fields |= {
         "findings": shapes.findings(found.findings, console.t),
         "other_findings": shapes.findings(found.asides, console.t),
@@ -56,7 +56,7 @@ def bundle(options: Namespace, console: Console) -> int:
     logs = [explaining.Log(path) for path in options.logs]
     with console.waiting_for_input("-" in options.logs):
         texts = bundles.draft(options.env, logs, console.t.language, console.monitor)
-    path = bundles.save(texts, options.output)
+    path = bundles.save(texts, options.output, console.monitor)
     console.fields["bundle"] = {"path": str(path), "files": list(texts)}
     console.line(say("report.saved", path=str(path)), status="ok")
     console.rows(summaries.Row("info", name, size_text(len(text.encode()))) for name, text in texts.items())
