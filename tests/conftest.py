@@ -133,9 +133,21 @@ def paddle_env(installed_paddle, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def installed_stand_in(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stand-in")
-    prefix = environments.venv(folder / "env", "numpy<2.4", "setuptools")
+def installed_numpy(tmp_path_factory):
+    prefix = environments.venv(tmp_path_factory.mktemp("numpy") / "env", "numpy<2.4", "setuptools")
+    environments.python(prefix, "import numpy; print('compiled')")
+    return prefix
+
+
+@pytest.fixture
+def numpy_env(installed_numpy, tmp_path):
+    """All that a fake Paddle needs."""
+    return environments.clone(installed_numpy, tmp_path / "env")
+
+
+@pytest.fixture(scope="session")
+def installed_stand_in(installed_numpy, tmp_path_factory):
+    prefix = environments.clone(installed_numpy, tmp_path_factory.mktemp("stand-in") / "env")
     environments.add_wheel(prefix, stand_ins.gpu_wheel())
     return prefix
 

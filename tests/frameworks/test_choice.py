@@ -61,7 +61,7 @@ def test_a_newer_release_is_chosen_on_request_and_marked(spec):
 def test_a_toolkit_follows_a_paddle_that_was_asked_for_or_says_that_it_cannot():
     machine = Machine(os="linux", python="3.11")
     assert (
-        "paddleocr>=2.8,<3"
+        "paddleocr<3,>=2.8"
         in fitted(parse_spec("paddle==2.6.2"), ["paddleocr"], machine, ["3.11"]).requirements
     )
     with pytest.raises(Failure) as raised:

@@ -7,17 +7,10 @@ from paddlemate.workflows import survey
 from paddlemate.workflows.use import run_example
 from support.cli import paddlemate
 from support.environments import add_wheel, rewrite, site, venv
+from support.frameworks import torch_wheel
 from support.index import wheel
 from support.repair import cured
 from support.stand_ins import card
-
-
-def torch_wheel(version, cuda=None):
-    files = {
-        "torch/__init__.py": "",
-        "torch/version.py": f"__version__ = {version!r}\ncuda: str = {cuda!r}\n",
-    }
-    return wheel("torch", version, files)
 
 
 def test_pypis_cuda_build_is_at_home_without_a_card_and_judged_beside_one(tmp_path, plug_in):

@@ -5,12 +5,16 @@ import pytest
 from msgspec.structs import replace
 
 from paddlemate.checks.judge import judge
+from paddlemate.i18n import Translator
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import Card, Driver, DriverState
-from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.snapshot import Diagnosis, Snapshot
+from paddlemate.model.verification import Options
 from paddlemate.probes.host import read_host
+from paddlemate.workflows.diagnose import diagnose, rejudged
 from support.cli import paddlemate
 from support.environments import add_wheel, site, venv
+from support.frameworks import torch_wheel
 from support.index import wheel
 from support.stand_ins import card, compile_library, gpu_wheel
 
@@ -155,3 +159,15 @@ def test_who_holds_the_card_is_told_whatever_the_environment_has(tmp_path, plug_
 
     assert finding["severity"] == "info"
     assert "holds 12000 MiB" in finding["evidence"][1]
+
+
+def test_the_driver_that_fits_is_named_for_the_users_own_framework(tmp_path):
+    prefix = venv(tmp_path / "env")
+    add_wheel(prefix, torch_wheel("2.8.0+cpu"))
+    snapshot = diagnose(str(prefix), Monitor(), Options(quick=True)).snapshot
+    driver = Driver(DriverState.ABSENT, cards=(Card(name="card", compute_capability="8.6"),))
+
+    found = rejudged(Diagnosis(snapshot, ()), replace(snapshot.host, driver=driver, wsl=True))
+
+    missing = next(finding for finding in found.findings if finding.id == "driver-missing")
+    assert "this machine runs torch 2." in Translator("en").render(missing.evidence[-1])

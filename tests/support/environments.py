@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -36,14 +37,14 @@ def conda_prefix(prefix, *specs):
     return prefix
 
 
-def pip(prefix, verb, *arguments, **variables):
+def pip(prefix, verb, *arguments):
     """The environment's own pip if it has one, since ours does not run on old Pythons."""
     own = (site(prefix) / "pip").exists()
     program = (
         [prefix / "bin/python", "-m", "pip"] if own else [sys.executable, "-m", "pip", "--python", prefix]
     )
     options = {"install": ["--no-compile"], "uninstall": ["--yes"]}.get(verb, [])
-    return must([*program, verb, *options, *arguments], PYTHONDONTWRITEBYTECODE="1", **variables)
+    return must([*program, verb, *options, *arguments], PYTHONDONTWRITEBYTECODE="1")
 
 
 def python(prefix, code, **options):
@@ -109,22 +110,17 @@ def _listing(folder):
     return found
 
 
-def add_wheel(prefix, built, *options):
+def add_wheel(prefix, built):
     """By name, as from an index: a framework that was installed from a file is not ours to replace."""
     filename, content = built
-    (prefix.parent / filename).write_bytes(content)
-    wanted = "==".join(filename.split("-")[:2])
-    pip(
-        prefix,
-        "install",
-        "--no-deps",
-        "--no-index",
-        "--find-links",
-        prefix.parent,
-        *options,
-        wanted,
-        PIP_FIND_LINKS="",
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, filename).write_bytes(content)
+        options = ["--no-deps", "--no-index", "--no-cache", "--no-config", "--find-links", folder]
+        wanted = "==".join(filename.split("-")[:2])
+        must(
+            [find_uv_bin(), "pip", "install", *options, "--python", prefix, wanted],
+            PYTHONDONTWRITEBYTECODE="1",
+        )
 
 
 def numpy_for_python_3_8(folder):

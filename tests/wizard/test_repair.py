@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from PySide6.QtWidgets import QCheckBox
 
-from support.environments import fingerprint, pip, site
+from support.cli import paddlemate
+from support.environments import fingerprint, pip, python, site
 from support.stand_ins import card
 from support.wizard import Wizard
 
@@ -31,7 +32,7 @@ def test_a_repair_with_one_cure_unticked_and_its_undo(qtbot, monkeypatch, paddle
     wizard.click(next(box for box in wizard.window.findChildren(QCheckBox) if "not installed" in box.text()))
     assert wizard.press("consent") == "repaired"
     assert "One problem was found" in wizard.text
-    assert "Cured\nprotobuf is the wrong version" in wizard.text
+    assert "Fixed\nprotobuf is the wrong version" in wizard.text
     assert not (site(paddle_env) / "networkx").exists()
 
     wizard.press("history")
@@ -80,3 +81,24 @@ def test_a_bookmark_of_format_1_reopens_the_diagnosis(qtbot, paddle_env, home):
 
     assert wizard.settle() == "diagnosis"
     assert str(paddle_env) in wizard.text
+
+
+@pytest.mark.heavy
+def test_real_paddleocr_is_installed_broken_twice_and_repaired(qtbot, monkeypatch, tmp_path):
+    prefix, wizard = tmp_path / "env", Wizard(qtbot)
+    assert [wizard.enter("install"), wizard.press("next")] == ["machine", "choices"]
+    purpose = wizard.find("purpose")
+    purpose.setCurrentIndex(next(n for n in range(purpose.count()) if "OCR" in purpose.itemText(n)))
+    wizard.find("folder").setText(str(prefix))
+    wizard.settle()
+    assert [wizard.press("next"), wizard.press("consent")] == ["review", "result"]
+    start = "import cv2, paddlex.utils.deps as d; print(d.is_extra_available('ocr-core'), cv2.__version__)"
+    offline = {"PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK": "True"}
+    working = python(prefix, start, **offline)
+
+    for language, spoiler in (("en", "opencv-python"), ("zh", "numpy==1.23.5")):
+        pip(prefix, "install", spoiler)
+        wizard = diagnosed(qtbot, monkeypatch, prefix, language)
+        assert [wizard.press("repair"), wizard.press("consent")] == ["cures", "repaired"]
+        assert python(prefix, start, **offline) == working
+        assert working.startswith("True") and paddlemate("doctor", "--env", prefix).ids == []

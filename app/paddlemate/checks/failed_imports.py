@@ -104,7 +104,7 @@ def _needs(facts: EnvironmentFacts, package: str, output: str) -> list[Need]:
 
 def _is_unmet(need: Need, facts: EnvironmentFacts, output: str) -> bool:
     if facts.distribution(need.name) is None and not need.declared:
-        return not need.specifier.startswith("<") and _module_of(need.name) in _ending(output)
+        return _module_of(need.name) in _ending(output)
     return is_broken(need, facts)
 
 

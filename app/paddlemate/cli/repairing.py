@@ -53,9 +53,8 @@ def repair(options: Namespace, console: Console) -> int:
 def _show(run: Repair, plan: RepairPlan, console: Console) -> None:
     console.heading(say("cli.plan"))
     for number, cure in enumerate(plan.ticked, 1):
-        console.line(
-            f"{number}. {console.t.render(tuple(finding.title for finding in cure.findings))}", indent=2
-        )
+        titles = tuple(dict.fromkeys(finding.title for finding in cure.findings))
+        console.line(f"{number}. {console.t.render(titles)}", indent=2)
         for step in cure.steps:
             console.line(step.summary, indent=5, status="info")
     console.line()

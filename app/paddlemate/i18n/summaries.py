@@ -125,7 +125,8 @@ def cost_rows(download_size: int, disk: Sequence[DiskNeed]) -> Iterator[Row]:
 
 
 def attempt_rows(attempts: Iterable[Attempt]) -> Iterator[Row]:
-    for attempt in attempts:
+    distinct = {(each.finding.title, each.result, each.reason): each for each in attempts}
+    for attempt in distinct.values():
         value = say(f"attempt.{attempt.result}", title=attempt.finding.title, reason=attempt.reason or "")
         yield Row(
             "ok" if attempt.result is Result.CURED else "warning", say(f"result.{attempt.result}"), value

@@ -68,7 +68,7 @@ def _configured_envs_dirs(variables: Variables, roots: Iterable[Path]) -> Iterat
 
 
 def _venvs(variables: Variables) -> Iterator[Path]:
-    home, here = Path.home(), Path(os.path.abspath(os.curdir))
+    home, here = Path.home(), folders.working() or Path.home()
     collections = [
         here,
         home,

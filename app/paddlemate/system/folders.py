@@ -86,3 +86,11 @@ def key_of(prefix: str | Path) -> str:
     import hashlib
 
     return hashlib.sha256(os.fsencode(os.path.realpath(prefix))).hexdigest()[:24]
+
+
+def working() -> Path | None:
+    """None where it has been deleted under us."""
+    try:
+        return Path.cwd()
+    except OSError:
+        return None

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from paddlemate.model.events import Monitor
 from paddlemate.model.text import Message, say
-from paddlemate.system import WINDOWS, encoding, frozen
+from paddlemate.system import WINDOWS, encoding, folders, frozen
 from paddlemate.system.windows import children
 
 _CHUNK = 65536
@@ -59,7 +59,8 @@ def own_module(name: str) -> list[str]:
     start = (
         "import runpy, sys; sys.path[:] = sys.argv[2:]; runpy.run_module(sys.argv[1], run_name='__main__')"
     )
-    return [sys.executable, "-I", "-c", start, name, *(entry for entry in sys.path if entry != os.getcwd())]
+    here = str(folders.working())
+    return [sys.executable, "-I", "-c", start, name, *(entry for entry in sys.path if entry != here)]
 
 
 def run(

@@ -39,7 +39,9 @@ def edited_files(
 
 def _changed(checker: FileChecker, distribution: Distribution, entries: Sequence[Entry]) -> set[str]:
     checker.thoroughly(distribution, entries, hashes=True)
-    return {path for each in checker.damage for path in (*each.changed, *each.cut_short)}
+    # A binary that is shorter than it was has been damaged, not edited.
+    binaries = {entry.path for entry in entries if entry.is_binary}
+    return {path for each in checker.damage for path in (*each.changed, *(set(each.cut_short) - binaries))}
 
 
 def _entries(distribution: Distribution) -> list[Entry]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from paddlemate.knowledge.frameworks import frameworks
@@ -239,9 +239,22 @@ def _companion_versions(goal: Goal, settled: set[str]) -> Iterator[Constraint]:
 
 
 def _at_hand(packages: Sequence[Distribution], builds: Sequence[Build]) -> list[Distribution]:
-    """What a build that is not ours declares may be on no index; the constraints keep what it has."""
+    """Without the needs of a build that is not ours, and the needs that a user's own copy fails."""
     foreign = {build.package for build in builds if build.unmanaged}
-    known = [replace(found, requires=()) if found.name in foreign else found for found in packages]
+    fixed = {found.name: found.version for found in packages if found.unmanaged}
+
+    def can_be_met(text: str) -> bool:
+        with contextlib.suppress(InvalidRequirement):
+            version = fixed.get(canonicalize_name((need := Requirement(text)).name))
+            return version is None or allows(need.specifier, version)
+        return True
+
+    known = [
+        replace(d, requires=() if d.name in foreign else tuple(filter(can_be_met, d.requires)))
+        if fixed
+        else d
+        for d in packages
+    ]
     return [*known, *(alias for build in builds for alias in _aliases(build, packages))]
 
 

@@ -1,6 +1,7 @@
 """A stand-in for a GPU build of Paddle: the calls that the check makes, computed by NumPy.
 
 STAND_IN_FAULTS names a fault (zeros, abort, fall-back, out-of-memory, nccl), then the card that has it.
+STAND_IN_DEVICE names the accelerator that it starts on.
 """
 
 import os
@@ -74,6 +75,10 @@ def _run_check():
 
 def set_device(device):
     _state.device = device
+
+
+def get_device():
+    return os.environ.get("STAND_IN_DEVICE", "cpu")
 
 
 def matmul(a, b):
