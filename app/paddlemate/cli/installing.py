@@ -2,7 +2,7 @@ from argparse import Namespace
 
 import msgspec
 
-from paddlemate.cli import reports
+from paddlemate.cli import private_index, reports
 from paddlemate.cli.console import Console
 from paddlemate.i18n import summaries
 from paddlemate.model.errors import Interrupted
@@ -43,6 +43,7 @@ def install(options: Namespace, console: Console) -> int:
         console.line(say("cli.dry-run"))
         return 0
     if plan.steps:
+        private_index.require_consent(plan.sources, options, console)
         console.require_consent(options.yes)
         try:
             installing.apply(plan, console.monitor)

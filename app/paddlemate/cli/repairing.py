@@ -2,7 +2,7 @@ from argparse import Namespace
 
 from msgspec.structs import replace
 
-from paddlemate.cli import reports, shapes
+from paddlemate.cli import private_index, reports, shapes
 from paddlemate.cli.console import Console
 from paddlemate.i18n import summaries
 from paddlemate.model.errors import Failure, Interrupted
@@ -36,6 +36,7 @@ def repair(options: Namespace, console: Console) -> int:
                 _show(run, plan, console)
             if options.dry_run:
                 break
+            private_index.require_consent(run.sources, options, console)
             console.require_consent(options.yes)
             run.apply(plan, plan.ticked, console.monitor)
         if not options.dry_run:

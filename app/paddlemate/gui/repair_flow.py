@@ -47,7 +47,7 @@ class RepairFlow:
 
     def diagnose(self, reference: str) -> None:
         def look(monitor: Monitor) -> Repair:
-            run = Repair(reference, kit=self._kit)
+            run = Repair(reference, kit=self._kit, may_fall_back=True)
             run.diagnose(monitor)
             return run
 

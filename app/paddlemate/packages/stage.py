@@ -12,6 +12,7 @@ from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.plan import Artifact
 from paddlemate.model.text import say
+from paddlemate.packages.archives import discarding_damaged
 from paddlemate.packages.cache import cached_path
 from paddlemate.packages.failures import tool_failure
 from paddlemate.packages.uv import run_uv
@@ -46,7 +47,8 @@ def stage_wheels(
         *("pip", "install", "--offline", "--no-index", "--no-deps", "--link-mode=hardlink"),
         *(f"--python={python}", f"--prefix={staging}", f"--requirements={scratch / 'wheels.txt'}"),
     ]
-    _run(arguments, scratch, monitor)
+    with discarding_damaged(wheels):
+        _run(arguments, scratch, monitor)
     (staging / ".lock").unlink(missing_ok=True)
 
 

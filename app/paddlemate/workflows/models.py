@@ -80,15 +80,19 @@ def _ascii_folder(store: Path) -> Path | None:
 def _first_to_answer(client: Client, monitor: Monitor) -> str | None:
     def ask(name: str, url: str) -> str | None:
         try:
-            with client.get(url) as response:
+            with tasks.cancelled_by(stop), client.get(url) as response:
                 return name if response.status_code < 500 else None
         except requests.RequestException:
             return None
 
+    stop = Monitor()
     waiting = {tasks.start(partial(ask, *source)) for source in toolkit_table().models.sources.items()}
-    while waiting:
-        done, waiting = wait(waiting, _SECONDS_TO_ANSWER, FIRST_COMPLETED)
-        monitor.check()
-        if (name := next(filter(None, (future.result() for future in done)), None)) or not done:
-            return name
-    return None
+    try:
+        while waiting:
+            done, waiting = wait(waiting, _SECONDS_TO_ANSWER, FIRST_COMPLETED)
+            monitor.check()
+            if (name := next(filter(None, (future.result() for future in done)), None)) or not done:
+                return name
+        return None
+    finally:
+        stop.cancel()

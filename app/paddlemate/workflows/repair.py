@@ -34,7 +34,7 @@ from paddlemate.workflows import diagnose, history, kits, survey
 from paddlemate.workflows.carry_out import change_packages, require_unchanged, stage_files
 from paddlemate.workflows.cures import CurePlanner
 from paddlemate.workflows.disk import disk_needs, require_room
-from paddlemate.workflows.sources import require_urls, sources_for
+from paddlemate.workflows.sources import require_urls, source_steps, sources_for
 
 _MOST_ROUNDS = 12
 _NEED_NO_PYTHON = (Rebase, RestoreFromConda, SetAside)
@@ -62,6 +62,7 @@ class Repair:
         index_url: str | None = None,
         vendor_url: str | None = None,
         kit: str | None = None,
+        may_fall_back: bool = False,
     ) -> None:
         if unknown := sorted(set(only) - known_ids()):
             raise BadInput("bad-usage", say("error.unknown-finding", ids=unknown))
@@ -71,8 +72,10 @@ class Repair:
         self._only = set(only)
         self._prefix = Path(self.environment.path)
         self._kit = kit
-        self._sources = (
-            sources_for(self._prefix, index_url, vendor_url) if kit is None else kits.sources_of(kit)
+        self.sources = (
+            sources_for(self._prefix, index_url, vendor_url, may_fall_back=may_fall_back)
+            if kit is None
+            else kits.sources_of(kit)
         )
         self._settled: set[tuple[str, str, str]] = set()
         self._change: Change | None = None
@@ -175,19 +178,18 @@ class Repair:
         snapshot = self.diagnosis.snapshot
         assert snapshot.facts
         require_repairable(snapshot.facts)
-        cure = CurePlanner(snapshot, self._sources, monitor).plan(findings)
+        cure = CurePlanner(snapshot, self.sources, monitor).plan(findings)
         require_room(disk_needs(cure.artifacts, self._prefix))
-        return cure
+        return replace(cure, steps=(*source_steps(self.sources), *cure.steps)) if cure.artifacts else cure
 
     def _try(self, cure: Cure, monitor: Monitor) -> None:
         facts = self.diagnosis.snapshot.facts
         assert facts
         if cure.artifacts:
             monitor.begin(say("activity.download"))
-            download(cure.artifacts, Client.of(self._sources), monitor)
-        cured = [a.finding for a in self.attempts if a.result in (Result.CURED, Result.UNCONFIRMED)] + [
-            cure.findings[0]
-        ]
+            download(cure.artifacts, Client.of(self.sources), monitor)
+        kept = (a.finding for a in self.attempts if a.result in (Result.CURED, Result.UNCONFIRMED))
+        cured = [*kept, cure.findings[0]]
         summary = say("change.repair", findings=[finding.title for finding in cured])
         steps = [step.summary for step in cure.steps]
         before, replaced = self.diagnosis, _files_of_other_versions(cure)
@@ -202,7 +204,7 @@ class Repair:
                     installed,
                     monitor,
                     cure.files.set_aside,
-                    Resolver(facts.python or "", self._sources, monitor),
+                    Resolver(facts.python or "", self.sources, monitor),
                 )
                 for path, text in cure.files.kernel_specs.items():
                     work.write_kernel_spec(Path(path), text)

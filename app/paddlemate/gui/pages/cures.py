@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from paddlemate.gui import widgets
 from paddlemate.gui.page import Action, Page, Slot
+from paddlemate.gui.pages.review import ask_about_private_index
 from paddlemate.i18n import Translator, summaries
 from paddlemate.model.repair import Attempt, Cure, RepairPlan
 from paddlemate.workflows.repair import Repair
@@ -31,6 +32,7 @@ class CuresPage(Page):
         self.add(*self._attempts(run.attempts), self._cost, *map(self._card, plan.cures))
         self.add_back(t("gui.repair.stop" if run.changed else "gui.back"), back)
         self._consent = self.add_button(t("gui.repair.button"), "consent", consent, primary=True)
+        ask_about_private_index(self, t, run.sources, lambda _: self._show_cost())
         self._show_cost()
 
     def _attempts(self, attempts: Sequence[Attempt]) -> list[QWidget]:
@@ -55,4 +57,4 @@ class CuresPage(Page):
         self._cost.put(
             widgets.card(widgets.rows(summaries.cost_rows(*self._run.cost(self._ticked)), self._t))
         )
-        self._consent.setEnabled(bool(self._ticked))
+        self._consent.setEnabled(bool(self._ticked) and not self._run.sources.notes.needs_consent)
