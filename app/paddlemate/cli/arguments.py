@@ -121,6 +121,7 @@ def _parser(t: Translator) -> argparse.ArgumentParser:
     verify.add_argument("--gpu", type=int, metavar="N", help=t("help.gpu"))
     verify.add_argument("--framework", choices=list(frameworks()), help=t("help.framework"))
     verify.add_argument("--try-models", action="store_true", help=t("help.try-models"))
+    verify.add_argument("--accept-changes", action="store_true", help=t("help.accept-changes"))
     verify.add_argument("--nccl", action="store_true", help=t("help.nccl"))
 
     explain = command("explain")

@@ -22,7 +22,7 @@ from paddlemate.model.install import InstallPlan, InstallRequest, Proposal
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.sources import PythonUnavailable
 from paddlemate.model.text import paragraphs, say
-from paddlemate.workflows import diagnose, explain, install, preferences, resume, survey
+from paddlemate.workflows import explain, install, preferences, resume, survey
 
 _at = partial(place_in, ("machine", "choices", "review", "install", "result"))
 
@@ -119,11 +119,7 @@ class InstallFlow:
         window, prefix = self._window, plan.proposal.target.prefix
 
         def prove(monitor: Monitor) -> Diagnosis:
-            if nccl or models:
-                return diagnose.verify(
-                    prefix, monitor, nccl=nccl, try_models=models, framework=plan.proposal.build.framework
-                )
-            return install.prove(plan, monitor)
+            return install.prove(plan, monitor, nccl=nccl, try_models=models)
 
         def proved(diagnosis: Diagnosis) -> None:
             actions = {

@@ -1,7 +1,8 @@
-"""Gives uv the user's sources: folders directly, servers through the gateway."""
+"""Gives uv the user's sources: folders and a direct PyPI as they are, other servers through the gateway."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from urllib.request import getproxies
 
 from paddlemate.model.events import Monitor
 from paddlemate.model.sources import PYPI, Sources
@@ -21,8 +22,11 @@ def serving(
     """The variables for uv, and the gateway if one is needed."""
     indexes, pages = _indexes(sources), [*folders, *sources.find_links]
     remote_indexes, remote_pages = ([url for url in urls if not local_path(url)] for urls in (indexes, pages))
-    indexes = [url for url in indexes if local_path(url)]
-    variables = _for_constraint_files(sources)
+    # PyPI has metadata files and hashes, and uv alone reads it four times as fast.
+    if remote_indexes == [PYPI] and not (remote_pages or sources.proxy or getproxies().keys() - {"no"}):
+        remote_indexes = []
+    indexes = [url for url in indexes if url not in remote_indexes]
+    variables = _for_uvs_own_requests(sources)
     with contextlib.ExitStack() as stack:
         gateway = None
         if remote_indexes or remote_pages:
@@ -51,8 +55,8 @@ def _indexes(sources: Sources) -> list[str]:
     return [sources.index_url, *extras] if sources.index_url else [*extras, PYPI]
 
 
-def _for_constraint_files(sources: Sources) -> dict[str, str]:
-    """uv itself fetches one that has a URL. In variables, since anyone can read a process's arguments."""
+def _for_uvs_own_requests(sources: Sources) -> dict[str, str]:
+    """For PyPI and for constraint files. In variables, since anyone can read a process's arguments."""
     given = process.user_environment()
     certificates = sources.certificates or given.get("REQUESTS_CA_BUNDLE") or given.get("CURL_CA_BUNDLE")
     proxies = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), sources.proxy or "")

@@ -60,15 +60,17 @@ class Resolver(Struct, frozen=True):
         constraints: Sequence[str] = (),
         at_hand: Sequence[Distribution] = (),
         with_dependencies: bool = True,
+        lowest: bool = False,
     ) -> Resolution:
-        """Prefers the `at_hand` packages, which need not be on any index."""
+        """Prefers the `at_hand` packages, which need not be on any index. `lowest` is for direct needs."""
+        flags = [*([] if with_dependencies else ["--no-deps"]), *(["--resolution=lowest-direct"] * lowest)]
         if invalid := next((text for text in requirements if not _uv_can_read(text)), None):
             raise Unresolvable("no-matching-wheel", say("error.invalid-version", requirement=invalid))
         resolver, constraints = self, list(filter(_uv_can_read, constraints))
         while True:
             try:
                 with naming_skipped(self.sources):
-                    return resolver._resolve(requirements, constraints, at_hand, with_dependencies)
+                    return resolver._resolve(requirements, constraints, at_hand, flags)
             except Failure as failure:
                 if failure.id not in FAULTS_OF_A_SOURCE or not resolver.sources.spare_indexes:
                     raise
@@ -83,7 +85,7 @@ class Resolver(Struct, frozen=True):
         requirements: Sequence[str],
         constraints: Sequence[str],
         at_hand: Sequence[Distribution],
-        with_dependencies: bool,
+        flags: Sequence[str],
     ) -> Resolution:
         usable = {found.name: found for found in reversed(at_hand) if _is_usable(found)}
         with tempfile.TemporaryDirectory(prefix="paddlemate-") as name:
@@ -99,7 +101,7 @@ class Resolver(Struct, frozen=True):
             (scratch / "constraints.in").write_text("\n".join(constraints), "utf-8")
             lock = scratch / "pylock.toml"
             lock.write_text(_preferences(list(usable.values())), "utf-8")
-            gateway = self._compile(scratch, with_dependencies)
+            gateway = self._compile(scratch, flags)
             packages = tomllib.loads(lock.read_text("utf-8")).get("packages", [])
         tags = WheelTags(self.python, self.platform)
         wanted = [
@@ -111,7 +113,7 @@ class Resolver(Struct, frozen=True):
         versions = {package["name"]: package["version"] for package in packages}
         return Resolution(versions, tuple(_artifact(package, tags, scratch, gateway) for package in wanted))
 
-    def _compile(self, scratch: Path, with_dependencies: bool) -> Gateway | None:
+    def _compile(self, scratch: Path, flags: Sequence[str]) -> Gateway | None:
         sources = self.sources
         arguments = [
             *("pip", "compile", "requirements.in", "--output-file=pylock.toml"),
@@ -128,7 +130,7 @@ class Resolver(Struct, frozen=True):
                 f"--constraints={Path(name).as_uri() if ' ' in name else name}"
                 for name in sources.constraint_files
             ),
-            *([] if with_dependencies else ["--no-deps"]),
+            *flags,
         ]
         (scratch / "uv.toml").write_text(_declared_source_packages(), "utf-8")
         with serving(sources, self.monitor, [(scratch / "at-hand").as_uri()]) as (variables, gateway):
