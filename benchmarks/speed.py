@@ -11,7 +11,7 @@ from timing import PADDLEMATE, Command, holds, medians, seconds
 from uv import find_uv_bin
 
 from paddlemate.system import layout
-from paddlemate.workflows.sources import sources_for
+from paddlemate.provision.sources import sources_for
 
 PADDLE = ("paddlepaddle==3.2.2", "setuptools")  # Paddle imports setuptools without declaring it.
 RUN_CHECK = ("-c", "import paddle; paddle.utils.run_check()")

@@ -7,7 +7,7 @@ from paddlemate.cli.console import Console
 from paddlemate.model.sources import Sources
 from paddlemate.model.text import say
 from paddlemate.system import streams
-from paddlemate.workflows.sources import require_consent_to_skip
+from paddlemate.workflows.preferences import require_consent_to_skip
 
 
 def require_consent(sources: Sources, options: Namespace, console: Console) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from paddlemate.model.explanation import Explanation
-from paddlemate.model.findings import Finding, Severity, unfolded
+from paddlemate.model.findings import Finding, Severity, Stops, unfolded
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import say
 
@@ -27,7 +27,7 @@ def settled(log: Explanation, diagnosis: Diagnosis) -> Explanation:
     if log.has_error and not findings:
         # An error that the log does not explain, in an environment that cannot run the framework.
         seen = _first_of(log.other_causes.get("", ()), errors)
-        if seen := seen or next((error for error in errors if error.stops != "nothing"), None):
+        if seen := seen or next((error for error in errors if error.stops is not Stops.NOTHING), None):
             errors.remove(seen)
             quoted = say("evidence.log-line", line=log.key_line)
             findings.append(replace(seen, evidence=(quoted, *seen.evidence), likely=True))

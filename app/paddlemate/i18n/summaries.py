@@ -8,9 +8,8 @@ from paddlemate.model.environment import Environment, EnvironmentFacts
 from paddlemate.model.events import Progress
 from paddlemate.model.explanation import Explanation
 from paddlemate.model.findings import Severity, has_error
-from paddlemate.model.install import Target
 from paddlemate.model.machine import Card, DriverState, Host, SystemLibrary
-from paddlemate.model.plan import DiskNeed
+from paddlemate.model.plan import DiskNeed, Target
 from paddlemate.model.repair import Attempt, Result
 from paddlemate.model.snapshot import Diagnosis, Snapshot
 from paddlemate.model.text import Message, say, size_text

@@ -1,8 +1,7 @@
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
-from enum import StrEnum
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, StrEnum, auto
 
 import msgspec
 from msgspec import Struct
@@ -18,6 +17,24 @@ class Severity(StrEnum):
     INFO = "info"
 
 
+class Stops(Enum):
+    """Which failure of the real run a finding can explain."""
+
+    NOTHING = auto()
+    GPU = auto()
+    RUN = auto()
+
+
+class Symptom(Enum):
+    """What is seen of a fault. A finding that shows one is folded under a finding that causes it."""
+
+    PYTHON_DOES_NOT_START = auto()
+    NO_FRAMEWORK = auto()
+    WRONG_MODULE_IMPORTED = auto()
+    LIBRARY_NOT_LOADED = auto()
+    COMPUTED_ON_THE_CPU = auto()
+
+
 class Finding(Struct, frozen=True):
     """`command` is for the user to copy; `details` is raw program output."""
 
@@ -29,7 +46,9 @@ class Finding(Struct, frozen=True):
     details: str = ""
     subject: str = ""  # the package, or for any package of a framework the framework
     topic: str = ""  # tells apart two findings of one id and subject
-    stops: Literal["nothing", "gpu", "run"] = "nothing"  # which failure of the real run it can explain
+    stops: Stops = Stops.NOTHING
+    shows: Symptom | None = None
+    causes: tuple[Symptom, ...] = ()
     remedy: Remedy | None = None
     optional: bool = False  # Its remedy is applied only on request.
     consequences: tuple["Finding", ...] = ()
@@ -71,8 +90,13 @@ class ProbeFailure(Struct, frozen=True):
     details: str
 
     @classmethod
-    def of(cls, part: str, error: Exception) -> "ProbeFailure":
-        return cls(part, f"{type(error).__name__}: {error}", as_failure(error).details)
+    def of(cls, part: Callable[..., object], error: Exception) -> "ProbeFailure":
+        """Named after the topic that the function belongs to."""
+        return cls(
+            part.__module__.split(".")[-2].replace("_", " "),
+            f"{type(error).__name__}: {error}",
+            as_failure(error).details,
+        )
 
     @property
     def finding(self) -> Finding:

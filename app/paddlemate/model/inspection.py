@@ -1,14 +1,17 @@
 """Facts from a close look at one environment: its files, its binaries, and what surrounds it."""
 
-from typing import Literal
+from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from paddlemate.model.environment import Distribution, Environment
 from paddlemate.model.findings import ProbeFailure
 from paddlemate.model.requirements import Need
 from paddlemate.model.text import Message
 from paddlemate.model.windows import WindowsInspection
+
+Record = TypeVar("Record", bound=Struct)
 
 
 class Damage(Struct, frozen=True, kw_only=True):
@@ -40,13 +43,6 @@ class Orphan(Struct, frozen=True):
     package: str
     version: str
     unmanaged: bool = False
-
-
-class PipLeftovers(Struct, frozen=True):
-    """What pip renamed to ~ame and never removed, and the packages that went with it."""
-
-    paths: tuple[str, ...] = ()
-    lost: tuple[Distribution, ...] = ()
 
 
 class FailedImport(Struct, frozen=True):
@@ -103,27 +99,6 @@ class CudaLookup(Struct, frozen=True, kw_only=True):
     copies: tuple[str, ...] = ()
 
 
-class Shadow(Struct, frozen=True, kw_only=True):
-    """Something that `import module` finds before the environment's own package."""
-
-    module: str
-    package: str
-    path: str
-    folder: str
-    origin: Literal["working-folder", "variable", "user-site", "start-up"]
-    start_up_file: str | None = None
-
-
-class Startup(Struct, frozen=True, kw_only=True):
-    """Why a Python does not start, or not as it was made."""
-
-    variables: dict[str, str] = {}  # It starts without these.
-    fatal_files: tuple[str, ...] = ()
-    failing_files: tuple[str, ...] = ()  # They raise, but Python goes on.
-    lost_base: str | None = None
-    other_base: Environment | None = None  # a sound Python of the same version
-
-
 class Kernel(Struct, frozen=True, kw_only=True):
     name: str
     display_name: str
@@ -135,30 +110,27 @@ class Kernel(Struct, frozen=True, kw_only=True):
 
 
 class Inspection(Struct, frozen=True, kw_only=True):
+    """The facts that several topics use, and in `own` each topic's own record."""
+
     needs: tuple[Need, ...] = ()
     needed: frozenset[str] = frozenset()  # the framework's packages, and all that they need
     damage: tuple[Damage, ...] = ()
     pruned: tuple[Damage, ...] = ()  # missing tests, docs and examples, which slimmed images delete
-    pip_leftovers: PipLeftovers = PipLeftovers()
-    overlaps: tuple[Overlap, ...] = ()
-    leftovers: tuple[str, ...] = ()  # files that no package owns, and that hide a needed module
-    orphan: Orphan | None = None
     misbuilt: tuple[Misbuilt, ...] = ()
     binaries: tuple[Binaries, ...] = ()
     imported: frozenset[str] = frozenset()  # the packages that were seen to import
     failed_imports: dict[str, FailedImport] = {}  # by package
     cuda: tuple[CudaLookup, ...] = ()
-    stray_cuda: tuple[str, ...] = ()
-    overriding_cuda: tuple[str, ...] = ()  # on LD_LIBRARY_PATH, and so ahead of NVIDIA's wheels
-    overridden_cuda: tuple[str, ...] = ()  # the wheels' own copies of those, in the order to load them
-    unreachable_cuda: tuple[CudaLookup, ...] = ()  # what TensorFlow opens by name and does not find
-    library_path: tuple[str, ...] = ()
-    shadows: tuple[Shadow, ...] = ()
-    startup: Startup = Startup()
-    kernels: tuple[Kernel, ...] = ()
-    allocator_flags: dict[str, str] = {}
     windows: WindowsInspection = WindowsInspection()
     failed_probes: tuple[ProbeFailure, ...] = ()
+    own: tuple[Struct, ...] = ()
+
+    def of(self, kind: type[Record]) -> Record:
+        """An empty one where its probe did not run."""
+        return next((record for record in self.own if isinstance(record, kind)), None) or kind()
+
+    def adding(self, record: Struct) -> "Inspection":
+        return replace(self, own=(*self.own, record))
 
     def import_output(self, package: str) -> str:
         return self.failed_imports[package].output if package in self.failed_imports else ""

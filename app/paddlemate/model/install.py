@@ -3,9 +3,8 @@
 from msgspec import Struct
 
 from paddlemate.model.build import Build, Choice, DeviceWish
-from paddlemate.model.environment import EnvironmentFacts
 from paddlemate.model.machine import Host, Machine
-from paddlemate.model.plan import Artifact, DiskNeed, FileChanges, PackageChanges, Step
+from paddlemate.model.plan import DiskNeed, Plan, Step, Target
 from paddlemate.model.sources import Sources
 
 
@@ -28,15 +27,6 @@ class InstallRequest(Struct, frozen=True, kw_only=True):
     model_source: str | None = None
 
 
-class Target(Struct, frozen=True, kw_only=True):
-    """An existing environment has `facts`; a new venv has `base`; a new conda prefix has neither."""
-
-    prefix: str
-    python: str  # X.Y
-    facts: EnvironmentFacts | None = None
-    base: EnvironmentFacts | None = None
-
-
 class Proposal(Struct, frozen=True, kw_only=True):
     """What can be decided without the network."""
 
@@ -53,10 +43,14 @@ class Proposal(Struct, frozen=True, kw_only=True):
 
 class InstallPlan(Struct, frozen=True, kw_only=True):
     proposal: Proposal
-    sources: Sources
-    conda_packages: tuple[Artifact, ...]
-    changes: PackageChanges
-    files: FileChanges = FileChanges()
-    steps: tuple[Step, ...]
+    plan: Plan
     download_size: int
     disk: tuple[DiskNeed, ...]
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.plan.steps
+
+    @property
+    def sources(self) -> Sources:
+        return self.plan.sources

@@ -4,8 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from paddlemate.model.environment import Distribution
+from paddlemate.model.build import Build
+from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.remedy import SetAsideInBase
+from paddlemate.model.sources import Sources
 from paddlemate.model.text import Message
 
 
@@ -103,3 +105,33 @@ class DiskNeed(Struct, frozen=True):
     path: str
     needed: int
     free: int
+
+
+class Target(Struct, frozen=True, kw_only=True):
+    """An existing environment has `facts`; a new venv has `base`; a conda prefix or a kit has neither."""
+
+    prefix: str
+    python: str  # X.Y
+    facts: EnvironmentFacts | None = None
+    base: EnvironmentFacts | None = None
+    is_kit: bool = False
+
+    @classmethod
+    def existing(cls, facts: EnvironmentFacts) -> "Target":
+        return cls(prefix=facts.environment.path, python=facts.python or "", facts=facts)
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """`steps` say all of it in words."""
+
+    target: Target
+    sources: Sources
+    build: Build | None
+    python_packages: tuple[Artifact, ...]  # conda's, for a new prefix
+    packages: PackageChanges
+    files: FileChanges
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def artifacts(self) -> tuple[Artifact, ...]:
+        return self.python_packages + self.packages.artifacts + self.files.artifacts

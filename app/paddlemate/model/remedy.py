@@ -1,19 +1,38 @@
 """What would cure a finding. A check names a remedy and never performs it."""
 
+from typing import ClassVar
+
 from msgspec import Struct
 
 from paddlemate.model.build import Build, DeviceWish
 from paddlemate.model.environment import Distribution
 
 
-class ChangePackages(Struct, frozen=True, tag=True):
+class Remedy(Struct, frozen=True, tag=True):
+    """One that a single topic needs is defined there, with its fix."""
+
+    needs_python: ClassVar[bool] = True  # It cannot be made or judged while Python does not start.
+
+    @property
+    def fetches(self) -> bool:
+        """Whether it downloads anything that has to fit the environment's Python."""
+        return False
+
+
+class Fetching(Remedy, frozen=True):
+    @property
+    def fetches(self) -> bool:
+        return True
+
+
+class ChangePackages(Fetching, frozen=True):
     require: tuple[str, ...] = ()
     reinstall: tuple[Distribution, ...] = ()
     remove: tuple[Distribution, ...] = ()
     nearest: bool = True  # A package that is too old moves up as little as it can, and not to the newest.
 
 
-class OtherBuild(Struct, frozen=True, tag=True):
+class OtherBuild(Fetching, frozen=True):
     """A check leaves `build` open, and planning chooses it."""
 
     device: DeviceWish
@@ -22,88 +41,42 @@ class OtherBuild(Struct, frozen=True, tag=True):
     specifier: str = ""
 
 
-class Complete(Struct, frozen=True, tag=True):
+class Complete(Fetching, frozen=True):
     """Keeps the installed build, and adds its extras and the companions that match it."""
 
     companions: tuple[str, ...] = ()
 
 
-class LinkCuda(Struct, frozen=True, tag=True):
-    """Makes the installed build's CUDA libraries loadable, fetching those that the environment lacks."""
-
-
-class LoadFirst(Struct, frozen=True, tag=True):
+class LoadFirst(Remedy, frozen=True):
     """`copies` maps each library to a fitting file, or to None if it has to be fetched."""
 
     copies: dict[str, str | None]
     modules: tuple[str, ...]  # empty: when Python starts
 
+    @property
+    def fetches(self) -> bool:
+        return None in self.copies.values()
 
-class RestoreFromConda(Struct, frozen=True, tag=True):
+
+class RestoreFromConda(Remedy, frozen=True):
+    needs_python: ClassVar[bool] = False
+
     record: str
     files: tuple[str, ...]
 
 
-class SetAside(Struct, frozen=True, tag=True):
+class SetAside(Remedy, frozen=True):
+    needs_python: ClassVar[bool] = False
+
     paths: tuple[str, ...]
 
 
-class SetAsideInBase(Struct, frozen=True, tag=True):
+class SetAsideInBase(Remedy, frozen=True):
     """pywin32's DLLs in the base installation, whose own pywin32 has to go on working."""
 
     base: str
     paths: tuple[str, ...]
 
 
-class BesidePython(Struct, frozen=True, tag=True):
-    """For DLLs that python.exe needs before any start-up file runs."""
-
-    program: str
-    libraries: tuple[str, ...]
-
-
-class Rebase(Struct, frozen=True, tag=True):
-    """Points a venv at another Python of the same version."""
-
-    python: str
-    version: str
-
-
-class OwnPackagesFirst(Struct, frozen=True, tag=True):
-    folder: str
-    require: tuple[str, ...]  # what the environment has no copy of
-
-
-class PointKernel(Struct, frozen=True, tag=True):
-    name: str
-    spec: str | None  # None registers a new kernel
-
-
-class GoBack(Struct, frozen=True, tag=True):
-    """To the packages of the last passing verification."""
-
-    versions: dict[str, str]
-    cuda_builds: dict[str, str]
-    remove: tuple[Distribution, ...]
-
-
-class Elsewhere(Struct, frozen=True, tag=True):
+class Elsewhere(Remedy, frozen=True):
     """In a bundle: there is a cure on the machine that it came from."""
-
-
-Remedy = (
-    ChangePackages
-    | OtherBuild
-    | Complete
-    | LinkCuda
-    | LoadFirst
-    | RestoreFromConda
-    | SetAside
-    | SetAsideInBase
-    | BesidePython
-    | Rebase
-    | OwnPackagesFirst
-    | PointKernel
-    | GoBack
-    | Elsewhere
-)

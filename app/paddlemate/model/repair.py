@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from paddlemate.model.findings import Finding
-from paddlemate.model.plan import Artifact, FileChanges, PackageChanges, Step
+from paddlemate.model.plan import Plan, Step
 from paddlemate.model.text import Message
 
 
@@ -13,14 +13,19 @@ class Cure(Struct, frozen=True, kw_only=True):
     """One remedy, worked out to the exact changes. It is applied, judged and kept as a whole."""
 
     findings: tuple[Finding, ...]
-    packages: PackageChanges
-    files: FileChanges
-    steps: tuple[Step, ...]
+    plan: Plan
     ticked: bool = True
 
     @property
-    def artifacts(self) -> tuple[Artifact, ...]:
-        return self.packages.artifacts + self.files.artifacts
+    def steps(self) -> tuple[Step, ...]:
+        return self.plan.steps
+
+
+class DidNotHelp(Exception):
+    """Raised inside a transaction, which then undoes the fix."""
+
+    def __init__(self, reason: Message) -> None:
+        self.reason = reason
 
 
 class RepairPlan(Struct, frozen=True):

@@ -5,6 +5,7 @@ from msgspec import Struct
 from paddlemate.model.baseline import Baseline
 from paddlemate.model.environment import EnvironmentFacts, InstalledFramework
 from paddlemate.model.findings import Finding, Severity, has_error
+from paddlemate.model.history import Change
 from paddlemate.model.inspection import FailedImport, Inspection
 from paddlemate.model.machine import Host, Machine
 from paddlemate.model.shell import Shell
@@ -20,10 +21,16 @@ class Snapshot(Struct, frozen=True):
     inspection: Inspection = Inspection()
     for_another_machine: bool = False  # A GPU build, installed here for a GPU elsewhere.
     baseline: Baseline | None = None
+    interrupted: tuple[Change, ...] = ()
 
     @property
     def frameworks(self) -> tuple[InstalledFramework, ...]:
         return self.facts.frameworks if self.facts else ()
+
+    @property
+    def framework(self) -> InstalledFramework | None:
+        """Checks get a view for each framework: this is the view's own."""
+        return next(iter(self.frameworks), None)
 
     @property
     def needs_gpu(self) -> bool:
@@ -76,7 +83,9 @@ class Snapshot(Struct, frozen=True):
         """By package, toolkits among them."""
         runs = self.verification.toolkits if self.verification else ()
         toolkits = {
-            run.package: FailedImport(run.problem, run.output, run.in_use) for run in runs if run.problem
+            run.package or run.name: FailedImport(run.problem, run.output, run.in_use)
+            for run in runs
+            if run.problem
         }
         return self.inspection.failed_imports | toolkits
 

@@ -19,6 +19,7 @@ _WORDS_IN_THE_PICTURE = "PaddleMate 2026"
 
 def run_toolkits(
     facts: EnvironmentFacts,
+    framework: str,
     variables: Mapping[str, str],
     monitor: Monitor,
     device: str | None,
@@ -27,7 +28,7 @@ def run_toolkits(
 ) -> Iterator[ToolkitRun]:
     for found, line in installed_lines(facts):
         name, toolkit = toolkit_of(found)
-        if toolkit.framework not in (None, facts.frameworks[0].name):
+        if toolkit.framework not in (None, framework):
             continue
         trying = try_models and line.reads_pictures
         monitor.begin(say("activity.read-picture" if trying else "activity.import", name=name))

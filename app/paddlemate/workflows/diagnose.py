@@ -15,53 +15,55 @@ from paddlemate.model.verification import Options, Verification
 from paddlemate.probes import lookup
 from paddlemate.probes.environment import inspect_environment
 from paddlemate.probes.host import read_host
+from paddlemate.provision.environments import find_environment
 from paddlemate.system import tasks
-from paddlemate.workflows import survey
 
 
 def diagnose(reference: str | None, monitor: Monitor, options: Options | None = None) -> Diagnosis:
     environment = lookup.default_environment() if reference is None else lookup.named_environment(reference)
     snapshot = _look(environment, monitor)
-    from paddlemate.workflows import examination
+    from paddlemate.doctor import runner
 
-    return examination.judged(examination.examined(snapshot, monitor, options or Options()))
+    return runner.judge_with_journal(runner.examine(snapshot, monitor, options or Options()))
 
 
 def rejudged(diagnosis: Diagnosis, host: Host | None = None) -> Diagnosis:
     """The same facts, with what the journal has learnt since."""
-    from paddlemate.workflows import examination
+    from paddlemate.doctor import runner
 
-    return examination.judged(
+    return runner.judge_with_journal(
         [replace(view, host=host or view.host) for view in diagnosis.views or [diagnosis.snapshot]]
     )
 
 
 def remembered(diagnosis: Diagnosis, *, accept_changes: bool = False) -> Diagnosis:
     """Records a passing verification as the baseline, from which nothing has then drifted."""
-    from paddlemate.workflows import examination
+    from paddlemate.doctor.drift import baseline
 
     if accept_changes:
         findings = tuple(finding for finding in diagnosis.findings if finding.id != "toolkit-missing")
         diagnosis = replace(diagnosis, findings=findings)
-    return examination.remembered(diagnosis)
+    return baseline.remembered(diagnosis)
 
 
 def verify(
     reference: str | None, monitor: Monitor, options: Options, *, accept_changes: bool = False
 ) -> Diagnosis:
     """The diagnosis of `doctor`, which here needs a framework, and is recorded if it passes."""
-    from paddlemate.workflows import examination
+    from paddlemate.doctor import runner
 
     if options.device == "cpu" and (options.gpu is not None or options.nccl):
         raise BadInput("bad-usage", say("error.gpu-with-cpu"))
-    environment = survey.environment(reference)
+    environment = find_environment(reference)
     if environment.too_old_to_run:
         raise BadInput("python-too-old", say("error.python-too-old", python=environment.python or ""))
     absent = Verification(
         framework=options.only or options.first or "paddle", version=None, expected_device="cpu"
     )
-    views = examination.examined(_look(environment, monitor), monitor, options)
-    found = examination.judged([replace(view, verification=view.verification or absent) for view in views])
+    views = runner.examine(_look(environment, monitor), monitor, options)
+    found = runner.judge_with_journal(
+        [replace(view, verification=view.verification or absent) for view in views]
+    )
     # What was left out may be broken.
     is_whole = options.only is None or len(environment.frameworks) < 2
     return remembered(found, accept_changes=accept_changes) if is_whole else found
@@ -72,7 +74,7 @@ def _look(environment: Environment | None, monitor: Monitor) -> Snapshot:
     facts = tasks.start(lambda: inspect_environment(environment, monitor) if environment else None)
     host = tasks.start(lambda: read_host(monitor))
     # Both wait for a child, which is time to load what comes next.
-    importlib.import_module("paddlemate.workflows.examination")
+    importlib.import_module("paddlemate.doctor.runner")
     for framework in environment.frameworks if environment else ():
         builds(framework)
     # Even after a cancel, wait until both have ended their children.

@@ -1,6 +1,5 @@
 """`history` and `undo`."""
 
-import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,8 +12,8 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.history import Change
 from paddlemate.model.plan import Step
 from paddlemate.model.text import Message, say
+from paddlemate.provision.environments import find_environment
 from paddlemate.system import files, folders
-from paddlemate.workflows import survey
 from paddlemate.workflows.undo_effects import broken_by_undo, left_by_deletion
 
 # Steps whose undo has words of its own, under `undo-step`.
@@ -110,19 +109,10 @@ def apply_undo(plan: UndoPlan, monitor: Monitor) -> None:
             baselines.forget(plan.prefix)
 
 
-def require_settled(prefix: Path, *, locked: bool = False) -> None:
-    """An interrupted change has to be taken back before another is made."""
-    change = journal.newest(prefix)
-    if change and undo.left_traces(change):
-        # If it is in fact still running, taking the lock says so instead.
-        with contextlib.nullcontext() if locked else environment_lock(prefix):
-            raise Failure("interrupted-change", say("error.interrupted", path=str(prefix)))
-
-
 def _prefix(reference: str | None) -> Path:
     """A half-made or deleted environment is known by its journal alone."""
     try:
-        return Path(survey.environment(reference).path)
+        return Path(find_environment(reference).path)
     except BadInput:
         if reference:
             path = folders.absolute(reference)

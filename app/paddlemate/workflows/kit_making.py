@@ -17,8 +17,9 @@ from paddlemate.model.errors import BadInput, Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.kit import MANIFEST, KitPlan, KitRequest, Manifest
 from paddlemate.model.machine import DescribedMachine, Machine
-from paddlemate.model.plan import Artifact, Step
+from paddlemate.model.plan import Artifact, Step, Target
 from paddlemate.model.sources import PythonUnavailable
+from paddlemate.model.spec import EnvironmentSpec
 from paddlemate.model.text import say
 from paddlemate.model.versions import dotted, major_minor
 from paddlemate.packages import conda
@@ -26,7 +27,6 @@ from paddlemate.packages.building import as_wheels
 from paddlemate.packages.cache import bytes_over_network
 from paddlemate.packages.download import download, with_sizes
 from paddlemate.packages.kit_folder import MODELS, lay_out
-from paddlemate.packages.resolve import Resolver
 from paddlemate.packages.tags import Platform
 from paddlemate.planning.choice import choose, managed_pythons, with_assumptions, with_spare
 from paddlemate.planning.pythons import by_preference
@@ -34,14 +34,15 @@ from paddlemate.planning.spec import parse_python, parse_requirement, parse_spec
 from paddlemate.planning.toolkits import fitted
 from paddlemate.probes.kit import described
 from paddlemate.probes.writability import require_vacant
+from paddlemate.provision.disk import disk_needs, require_room
+from paddlemate.provision.environments import all_environments
+from paddlemate.provision.machines import machine_to_judge
+from paddlemate.provision.planning import make_plan
+from paddlemate.provision.resolving import resolver_for
+from paddlemate.provision.sources import require_urls, source_steps, sources_for, within_constraints
 from paddlemate.system import files, folders
 from paddlemate.system.http import Client
-from paddlemate.workflows import survey
-from paddlemate.workflows.disk import disk_needs, require_room
-from paddlemate.workflows.machines import machine_to_judge
-from paddlemate.workflows.package_changes import PackagePlanner
 from paddlemate.workflows.propose import required_build
-from paddlemate.workflows.sources import require_urls, source_steps, sources_for, within_constraints
 
 _PORTABLE_GLIBC = "2.28"  # Packages that need a newer one would tie the kit to few machines.
 
@@ -73,16 +74,10 @@ def plan_kit(request: KitRequest, monitor: Monitor) -> KitPlan:
     monitor.begin(say("activity.resolve"))
     sources = sources_for(folder, request.index_url, request.vendor_url, may_fall_back=request.may_fall_back)
     client, platform = Client.of(sources), _platform(machine)
-    planner = PackagePlanner(
-        prefix=folder,
-        python=python,
-        facts=None,
-        installed=(),
-        resolver=Resolver(python, sources, monitor, platform),
-        client=client,
-        several_cards=len(machine.gpus) > 1,
-    )
-    build, changes = planner.to_hold_or_spare(build, [*fit.requirements, "pip"], already_there=False)
+    spec = EnvironmentSpec(build=build, allow_spare=True, requirements=(*fit.requirements, "pip"))
+    target = Target(prefix=str(folder), python=python, is_kit=True)
+    plan = make_plan(spec, target, machine, sources, monitor, platform)
+    build, changes = plan.build or build, plan.packages
     if request.with_python:
         base = conda.python(python, machine.os, monitor, sources, platform)
     else:
@@ -197,13 +192,13 @@ def _built(plan: KitPlan, monitor: Monitor) -> tuple[Artifact, ...]:
         return plan.artifacts
     usable = (
         e
-        for e in survey.environments()
+        for e in all_environments()
         if dotted(e.python or "") >= (3, 8) and e.kind != "store" and os.path.exists(e.executable)
     )
     if (found := next(usable, None)) is None:
         raise Failure("not-an-environment", say("error.kit-needs-python"))
     return as_wheels(
-        plan.artifacts, found.executable, Resolver(major_minor(found.python or ""), plan.sources, monitor)
+        plan.artifacts, found.executable, resolver_for(major_minor(found.python or ""), plan.sources, monitor)
     )
 
 

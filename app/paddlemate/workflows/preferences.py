@@ -8,17 +8,18 @@ from msgspec.structs import replace
 from paddlemate.knowledge.mirrors import Mirror, mirrors
 from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
+from paddlemate.model.sources import Sources
 from paddlemate.model.text import say
-from paddlemate.packages import cache
+from paddlemate.packages import cache, skipping
 from paddlemate.packages.speed import speeds
 from paddlemate.probes.pip_settings import configured_sources
 from paddlemate.probes.writability import require_usable_folder
+from paddlemate.provision.sources import require_mirror, require_urls, sources_for, with_scheme
 from paddlemate.system import folders, process, settings
 from paddlemate.system.http import Client
 from paddlemate.system.settings import Settings
 from paddlemate.system.urls import hide_credentials
 from paddlemate.workflows import tables
-from paddlemate.workflows.sources import require_mirror, require_urls, sources_for, with_scheme
 
 
 class Overview(Struct, frozen=True, kw_only=True):
@@ -93,3 +94,8 @@ def fastest(measured: dict[str, float | None]) -> str:
     if id := next((id for id, speed in measured.items() if speed), None):
         return id
     raise Failure("network-failure", say("error.no-mirror"))
+
+
+def require_consent_to_skip(sources: Sources) -> None:
+    """Downloading checks this too. A front end calls it to refuse before it asks anything else."""
+    skipping.require_consent(sources)

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
-from paddlemate.knowledge.builds import build_of, held_build
+from paddlemate.changes.settled import require_settled
 from paddlemate.knowledge.frameworks import framework_of_package
 from paddlemate.model.build import Build, Choice, Wish
 from paddlemate.model.environment import (
@@ -18,8 +18,9 @@ from paddlemate.model.environment import (
 )
 from paddlemate.model.errors import BadInput, Failure
 from paddlemate.model.events import Monitor
-from paddlemate.model.install import InstallRequest, Proposal, Target
+from paddlemate.model.install import InstallRequest, Proposal
 from paddlemate.model.machine import DescribedMachine, Host, Machine
+from paddlemate.model.plan import Target
 from paddlemate.model.text import paragraphs, say
 from paddlemate.model.versions import dotted, major_minor
 from paddlemate.planning.choice import choose, keep_installed, managed_pythons, with_assumptions
@@ -28,15 +29,16 @@ from paddlemate.planning.spec import admits, admitted_builds, parse_python, pars
 from paddlemate.planning.toolkits import Fit, fitted
 from paddlemate.probes import lookup
 from paddlemate.probes.environment import inspect_environment
-from paddlemate.probes.frameworks import installed_frameworks
 from paddlemate.probes.host import read_host
 from paddlemate.probes.prefixes import read_prefix
 from paddlemate.probes.windows.search import needs_activation
 from paddlemate.probes.writability import require_changeable, require_short_enough, require_vacant
+from paddlemate.provision import kits
+from paddlemate.provision.environments import all_environments, find_environment
+from paddlemate.provision.frameworks import installed_build
+from paddlemate.provision.machines import described_machine
+from paddlemate.provision.sources import require_urls, within_constraints
 from paddlemate.system import folders
-from paddlemate.workflows import history, kits, survey
-from paddlemate.workflows.machines import described_machine
-from paddlemate.workflows.sources import require_urls, within_constraints
 
 _WANTED_IN_A_BASE = ESSENTIAL_MODULES | {"_bz2"}  # Toolkits import it, through pandas and the like.
 
@@ -78,22 +80,6 @@ def propose(request: InstallRequest, monitor: Monitor, host: Host | None = None)
     )
 
 
-def installed_builds(facts: EnvironmentFacts | None, machine: Machine) -> tuple[Build, ...]:
-    """Those of the environment itself that the compatibility data knows, and those that are not ours."""
-    found = (
-        held_build(each, machine.os, machine.arch, facts.python or "")
-        if each.unmanaged
-        else build_of(each, machine.os, machine.arch, guess=True)
-        for each in (installed_frameworks(facts.own_distributions) if facts else ())
-        if facts
-    )
-    return tuple(filter(None, found))
-
-
-def installed_build(facts: EnvironmentFacts | None, framework: str, machine: Machine) -> Build | None:
-    return next((build for build in installed_builds(facts, machine) if build.framework == framework), None)
-
-
 def _other_gpu_frameworks(build: Build, facts: EnvironmentFacts | None, extras: Sequence[str]) -> list[str]:
     there = [
         f.label
@@ -127,14 +113,14 @@ def _validated(request: InstallRequest) -> InstallRequest:
 
 def _existing_environment(request: InstallRequest) -> Environment | None:
     if request.new is None:
-        environment = survey.environment(request.env)
-        history.require_settled(Path(environment.path))
+        environment = find_environment(request.env)
+        require_settled(Path(environment.path))
         return environment
     if not request.new.strip():
         raise BadInput("bad-usage", say("error.empty-path"))
     folder = folders.absolute(request.new)
     if os.path.exists(folder / folders.PRIVATE_FOLDER):
-        history.require_settled(folder)
+        require_settled(folder)
         if (found := read_prefix(folder)) and found.ours:
             return found
     require_vacant(folder)
@@ -209,7 +195,7 @@ def _into_new(
 
 
 def _sound_base(pythons: list[str], monitor: Monitor) -> EnvironmentFacts | None:
-    for candidate in base_candidates(survey.environments(), pythons):
+    for candidate in base_candidates(all_environments(), pythons):
         facts = inspect_environment(candidate, monitor)
         found = facts.interpreter
         if (

@@ -10,7 +10,7 @@ from paddlemate.model.machine import Machine
 from paddlemate.planning.choice import choose, managed_pythons, with_assumptions
 from paddlemate.planning.spec import parse_requirement, parse_spec
 from paddlemate.planning.toolkits import fitted
-from paddlemate.workflows.machines import machine_to_judge
+from paddlemate.provision.machines import machine_to_judge
 
 
 def recommend(

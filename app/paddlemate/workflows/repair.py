@@ -1,6 +1,7 @@
 """Diagnose, plan, cure, and diagnose again, until nothing more can be cured."""
 
 import itertools
+import logging
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -8,41 +9,34 @@ from msgspec.structs import replace
 
 from paddlemate.changes import journal
 from paddlemate.changes.lock import environment_lock
-from paddlemate.changes.transaction import Transaction, transaction
+from paddlemate.changes.settled import require_settled
+from paddlemate.changes.transaction import transaction
+from paddlemate.doctor.fixes import spec_for
+from paddlemate.doctor.remedies import grouped
+from paddlemate.doctor.verdicts import got_further, remaining, require_help
 from paddlemate.knowledge.findings import known_ids
 from paddlemate.model.errors import BadInput, Cancelled, Failure, Interrupted, as_failure
 from paddlemate.model.events import Monitor
-from paddlemate.model.findings import Finding, Severity, unfolded
+from paddlemate.model.findings import Finding, Symptom, unfolded
 from paddlemate.model.history import Change
-from paddlemate.model.plan import DiskNeed
-from paddlemate.model.remedy import ChangePackages, Rebase, RestoreFromConda, SetAside, SetAsideInBase
-from paddlemate.model.repair import Attempt, Cure, RepairPlan, Result
+from paddlemate.model.plan import DiskNeed, Target
+from paddlemate.model.repair import Attempt, Cure, DidNotHelp, RepairPlan, Result
 from paddlemate.model.snapshot import Diagnosis
-from paddlemate.model.text import Message, say
+from paddlemate.model.text import say
 from paddlemate.model.verification import Options
 from paddlemate.packages.cache import bytes_over_network
-from paddlemate.packages.download import download
-from paddlemate.packages.resolve import Resolver
-from paddlemate.planning.remedies import grouped, joint_remedy
-from paddlemate.planning.verdicts import caused, got_further, remaining
 from paddlemate.probes.records import recorded_files
-from paddlemate.probes.windows.pywin32 import working_modules
 from paddlemate.probes.writability import require_repairable
+from paddlemate.provision import applying, kits
+from paddlemate.provision.disk import disk_needs, require_room
+from paddlemate.provision.environments import find_environment
+from paddlemate.provision.planning import make_plan
+from paddlemate.provision.sources import require_urls, sources_for
 from paddlemate.system import layout
-from paddlemate.system.http import Client
-from paddlemate.workflows import diagnose, history, kits, survey
-from paddlemate.workflows.carry_out import change_packages, require_unchanged, stage_files
-from paddlemate.workflows.cures import CurePlanner
-from paddlemate.workflows.disk import disk_needs, require_room
-from paddlemate.workflows.sources import require_urls, source_steps, sources_for
+from paddlemate.workflows import diagnose
 
 _MOST_ROUNDS = 12
-_NEED_NO_PYTHON = (Rebase, RestoreFromConda, SetAside)
-
-
-class _DidNotHelp(Exception):
-    def __init__(self, reason: Message) -> None:
-        self.reason = reason
+_log = logging.getLogger(__name__)
 
 
 class Repair:
@@ -67,7 +61,7 @@ class Repair:
         if unknown := sorted(set(only) - known_ids()):
             raise BadInput("bad-usage", say("error.unknown-finding", ids=unknown))
         require_urls(index_url, vendor_url)
-        self.environment = survey.environment(reference)
+        self.environment = find_environment(reference)
         self.attempts: list[Attempt] = []
         self._only = set(only)
         self._prefix = Path(self.environment.path)
@@ -87,7 +81,7 @@ class Repair:
         return self._change is not None
 
     def diagnose(self, monitor: Monitor) -> Diagnosis:
-        history.require_settled(self._prefix)
+        require_settled(self._prefix)
         self.diagnosis = self._diagnose(monitor)
         if self._kit is not None:
             kits.open_kit(self._kit, self.diagnosis.snapshot.machine, monitor)
@@ -121,7 +115,7 @@ class Repair:
 
     def cost(self, cures: Sequence[Cure]) -> tuple[int, tuple[DiskNeed, ...]]:
         """Bytes to download, and the disk needed."""
-        artifacts = list(dict.fromkeys(artifact for cure in cures for artifact in cure.artifacts))
+        artifacts = list(dict.fromkeys(artifact for cure in cures for artifact in cure.plan.artifacts))
         return sum(map(bytes_over_network, artifacts)), disk_needs(artifacts, self._prefix)
 
     def apply(self, plan: RepairPlan, chosen: Sequence[Cure], monitor: Monitor) -> None:
@@ -132,7 +126,7 @@ class Repair:
         agreed, planned_on = [step for cure in chosen for step in cure.steps], self.diagnosis
         with environment_lock(self._prefix):
             assert planned_on.snapshot.facts
-            require_unchanged(planned_on.snapshot.facts, monitor)
+            applying.require_as_planned(Target.existing(planned_on.snapshot.facts), monitor)
             for cure in chosen:
                 keys = {finding.key for finding in cure.findings}
                 findings = [f for group in self._groups() for f in group if f.key in keys]
@@ -168,26 +162,21 @@ class Repair:
             and (not self._only or self._only & {part.id for part in unfolded([finding])})
         ]
         # Packages cannot be judged or changed through a Python that does not start as it should.
-        if any(
-            f.id == "interpreter-broken" and f.severity is Severity.ERROR for f in self.diagnosis.findings
-        ):
-            wanted = [finding for finding in wanted if isinstance(finding.remedy, _NEED_NO_PYTHON)]
+        if any(finding.shows is Symptom.PYTHON_DOES_NOT_START for finding in self.diagnosis.findings):
+            wanted = [finding for finding in wanted if finding.remedy and not finding.remedy.needs_python]
         return grouped(wanted)
 
     def _cure(self, findings: Sequence[Finding], monitor: Monitor) -> Cure:
         snapshot = self.diagnosis.snapshot
         assert snapshot.facts
         require_repairable(snapshot.facts)
-        cure = CurePlanner(snapshot, self.sources, monitor).plan(findings)
-        require_room(disk_needs(cure.artifacts, self._prefix))
-        return replace(cure, steps=(*source_steps(self.sources), *cure.steps)) if cure.artifacts else cure
+        spec, target = spec_for(findings, self.diagnosis), Target.existing(snapshot.facts)
+        plan = make_plan(spec, target, snapshot.machine, self.sources, monitor)
+        require_room(disk_needs(plan.artifacts, self._prefix))
+        return Cure(findings=tuple(findings), plan=plan)
 
     def _try(self, cure: Cure, monitor: Monitor) -> None:
-        facts = self.diagnosis.snapshot.facts
-        assert facts
-        if cure.artifacts:
-            monitor.begin(say("activity.download"))
-            download(cure.artifacts, Client.of(self.sources), monitor)
+        applying.fetch(cure.plan, monitor)
         kept = (a.finding for a in self.attempts if a.result in (Result.CURED, Result.UNCONFIRMED))
         cured = [*kept, cure.findings[0]]
         summary = say("change.repair", findings=[finding.title for finding in cured])
@@ -195,24 +184,11 @@ class Repair:
         before, replaced = self.diagnosis, _files_of_other_versions(cure)
         try:
             with transaction(self._prefix, "repair", summary, steps, extending=self._change) as work:
-                stage_files(work, cure.files, monitor)
-                python, installed = facts.environment.executable, facts.own_distributions
-                change_packages(
-                    work,
-                    cure.packages,
-                    python,
-                    installed,
-                    monitor,
-                    cure.files.set_aside,
-                    Resolver(facts.python or "", self.sources, monitor),
-                )
-                for path, text in cure.files.kernel_specs.items():
-                    work.write_kernel_spec(Path(path), text)
-                if cure.files.in_base:
-                    _set_aside_in_base(work, cure.files.in_base, monitor)
+                applying.apply(cure.plan, work, monitor)
                 after = self._diagnose(monitor, before.imported.union(before.failed_imports))
-                _require_help(cure, before, after, replaced)
-        except _DidNotHelp as verdict:
+                require_help(cure, before, after, replaced)
+        except DidNotHelp as verdict:
+            _log.info("fix for %s undone: %s", cure.findings[0].id, verdict.reason.key)
             journal.note_unhelpful(work.change, [finding.fingerprint for finding in cure.findings])
             self.attempts.append(Attempt(cure.findings[0], Result.TAKEN_BACK, verdict.reason))
             self.diagnosis = diagnose.rejudged(self.diagnosis)
@@ -247,28 +223,10 @@ class Repair:
 
 def _files_of_other_versions(cure: Cure) -> set[str]:
     """To be read before the packages go."""
-    same = {wheel.label for wheel in cure.packages.add}
+    same = {wheel.label for wheel in cure.plan.packages.add}
     return {
-        entry.path for old in cure.packages.remove if old.label not in same for entry in recorded_files(old)
+        entry.path
+        for old in cure.plan.packages.remove
+        if old.label not in same
+        for entry in recorded_files(old)
     }
-
-
-def _require_help(cure: Cure, before: Diagnosis, after: Diagnosis, replaced: Collection[str]) -> None:
-    if remaining(cure.findings, after):
-        raise _DidNotHelp(say("attempt.still-there"))
-    if harm := caused(before, after):
-        raise _DidNotHelp(say("attempt.caused", findings=[finding.title for finding in harm]))
-    # Restoring damaged files is right in any case. Another version is worth only what it was seen to do.
-    remedy = joint_remedy(cure.findings)
-    is_a_guess = isinstance(remedy, ChangePackages) and remedy.require
-    can_retry = all(finding.explains or finding.fallback for finding in cure.findings)
-    if is_a_guess and can_retry and not any(got_further(f, before, after, replaced) for f in cure.findings):
-        raise _DidNotHelp(say("attempt.no-further"))
-
-
-def _set_aside_in_base(work: Transaction, remedy: SetAsideInBase, monitor: Monitor) -> None:
-    worked = working_modules(remedy.base, monitor)
-    for path in remedy.paths:
-        work.set_aside_outside(path, remedy.base)
-    if lost := worked - working_modules(remedy.base, monitor):
-        raise _DidNotHelp(say("attempt.base-needs-it", base=remedy.base, modules=sorted(lost)))

@@ -18,11 +18,11 @@ from paddlemate.model.text import Message, say
 from paddlemate.packages.cache import cached_path
 from paddlemate.packages.download import download, with_sizes
 from paddlemate.probes.windows.host import read_runtime
+from paddlemate.provision.sources import require_urls, sources_for
 from paddlemate.system import WINDOWS, files, folders
 from paddlemate.system.http import Client
 from paddlemate.system.urls import hide_credentials, local_path
 from paddlemate.system.windows import machine
-from paddlemate.workflows.sources import require_urls, sources_for
 
 _FILENAME = "vc_redist.x64.exe"
 

@@ -3,22 +3,17 @@
 import os
 from pathlib import Path
 
-from paddlemate.changes import journal
-from paddlemate.checks.judge import judge
 from paddlemate.model.environment import Environment
-from paddlemate.model.errors import BadInput
 from paddlemate.model.events import Monitor
 from paddlemate.model.snapshot import Diagnosis, Snapshot
 from paddlemate.model.text import say
-from paddlemate.planning.remedies import completed
-from paddlemate.probes import locators, lookup
 from paddlemate.probes.host import read_host
-from paddlemate.system import folders, process
+from paddlemate.provision.environments import all_environments
+from paddlemate.system import folders
 
 
 def environments() -> list[Environment]:
-    known = [Path(change.prefix) for change in journal.changes()[0] if change.in_effect]
-    return locators.list_environments(process.user_environment(), known)
+    return all_environments()
 
 
 def likeliest_first(found: list[Environment]) -> list[Environment]:
@@ -34,17 +29,11 @@ def likeliest_first(found: list[Environment]) -> list[Environment]:
     )
 
 
-def environment(reference: str | None) -> Environment:
-    found = lookup.default_environment() if reference is None else lookup.named_environment(reference)
-    if found is None:
-        raise BadInput("not-an-environment", say("error.no-python"))
-    return found
-
-
 def check_machine(monitor: Monitor) -> Diagnosis:
     monitor.begin(say("activity.machine"))
-    snapshot = Snapshot(read_host(monitor))
-    return Diagnosis(snapshot, completed(judge(snapshot), snapshot, ()))
+    from paddlemate.doctor.judging import judge_all
+
+    return judge_all([Snapshot(read_host(monitor))], closely=False)
 
 
 def unused_folder(name: str) -> Path:

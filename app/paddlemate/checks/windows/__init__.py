@@ -1,1 +1,0 @@
-"""Checks of facts that only Windows has. Like the others, they run anywhere."""

@@ -1,0 +1,80 @@
+"""Evidence and advice that several topics give. Pure, like their checks."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge.builds import build_of
+from paddlemate.knowledge.findings import diagnosed_ids
+from paddlemate.model.build import Build
+from paddlemate.model.environment import Distribution, InstalledFramework
+from paddlemate.model.errors import Failure
+from paddlemate.model.findings import Finding, Severity, Stops
+from paddlemate.model.remedy import ChangePackages, OtherBuild
+from paddlemate.model.requirements import (
+    Need,
+)
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import Message, say
+
+
+def reinstalling(found: Distribution) -> ChangePackages | None:
+    return None if found.unmanaged or found.from_conda else ChangePackages(reinstall=(found,))
+
+
+def with_version_fix(finding: Finding, snapshot: Snapshot, requirement: str) -> Finding:
+    """Advice takes the place of the fix where the finding's package is not ours to change."""
+    assert snapshot.facts
+    found = snapshot.facts.distribution(finding.subject)
+    if found is None or snapshot.facts.may_change(found.name):
+        return finding
+    finding, command = replace(finding, remedy=None, fallback=None), snapshot.shell.command
+    if found.from_conda:
+        install = command("conda", "install", "-p", snapshot.prefix, requirement)
+        return replace(finding, specific_advice=say("next.conda-owns"), command=install)
+    if found.unmanaged:
+        return replace(finding, specific_advice=say("unmanaged.change-yourself", package=found.label))
+    python = snapshot.facts.environment.executable
+    return replace(finding, command=command(python, "-m", "pip", "install", "--user", requirement))
+
+
+def requirement_on(name: str, needs: Sequence[Need]) -> str:
+    return name + ",".join(
+        dict.fromkeys(need.specifier for need in needs if need.name == name and need.specifier)
+    )
+
+
+def evidence_of(need: Need, found: Distribution | None) -> Message:
+    key = ("unmet" if found else "absent") + ("" if need.declared else "-undeclared")
+    version = found.version if found else ""
+    return say(f"evidence.{key}", by=need.by, requirement=need.name + need.specifier, version=version)
+
+
+def misfit(id: str, snapshot: Snapshot, framework: InstalledFramework, *evidence: Message) -> Finding:
+    severity = snapshot.severity_of_prediction
+    return Finding(
+        id,
+        severity,
+        evidence,
+        subject=framework.name,
+        stops=Stops.RUN,
+        remedy=OtherBuild("auto"),
+        optional=severity is not Severity.ERROR,
+    )
+
+
+def by_gravity(findings: Iterable[Finding]) -> list[Finding]:
+    """Within a severity, in the order of resources/findings.toml."""
+    ids = list(diagnosed_ids())
+    return sorted(
+        findings, key=lambda finding: (list(Severity).index(finding.severity), ids.index(finding.id))
+    )
+
+
+def own_build(view: Snapshot) -> Build:
+    """For a fix that adds to the installed build."""
+    framework, machine = view.framework, view.machine
+    assert framework
+    if not framework.external and (build := build_of(framework, machine.os, machine.arch, guess=True)):
+        return build
+    raise Failure("unsafe-path", say("error.outside-environment", path=framework.folder))

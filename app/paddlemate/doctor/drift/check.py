@@ -1,0 +1,155 @@
+"""What has changed since the last passing verification."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.knowledge.toolkits import installed_lines
+from paddlemate.model.baseline import Baseline
+from paddlemate.model.environment import Distribution
+from paddlemate.model.findings import Finding, Severity, Stops, unfolded
+from paddlemate.model.machine import DriverState
+from paddlemate.model.remedy import ChangePackages, Fetching
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import Message, say
+from paddlemate.model.versions import major_minor
+
+_CHANGES_SHOWN = 100
+
+
+class GoBack(Fetching, frozen=True):
+    """To the packages of the last passing verification."""
+
+    versions: dict[str, str]
+    cuda_builds: dict[str, str]
+    remove: tuple[Distribution, ...]
+
+
+def state_of(snapshot: Snapshot, time: str = "") -> Baseline:
+    host, facts = snapshot.host, snapshot.facts
+    assert facts
+    driver, installed = host.driver, facts.own_distributions
+    runtimes = {
+        "glibc": host.glibc,
+        "CUDA": ", ".join(sorted({found.version or "?" for found in host.cuda_toolkits})),
+        "cuDNN": ", ".join(sorted({found.version or "?" for found in host.cudnn})),
+        **{
+            f"Visual C++ {runtime.name}": not runtime.missing
+            and (runtime.version or runtime.registered or "?")
+            for runtime in (host.windows.runtimes if host.windows else ())
+        },
+    }
+    return Baseline(
+        prefix=snapshot.prefix,
+        time=time,
+        device=snapshot.verification.device if snapshot.verification else None,
+        driver=driver.version
+        or ("" if driver.state in (DriverState.ABSENT, DriverState.NOT_LOADED) else None),
+        # Without its driver, a card goes by another name.
+        cards=tuple(sorted(card.name for card in driver.cards))
+        if driver.state is DriverState.WORKING
+        else None,
+        runtimes={name: version for name, version in runtimes.items() if version},
+        python=facts.interpreter.version if facts.interpreter else None,
+        packages={found.name: found.version for found in reversed(installed)},
+        cuda_builds={found.package: found.cuda for found in facts.frameworks if found.cuda},
+        unrestorable=tuple(found.name for found in installed if found.from_conda or found.unmanaged),
+        toolkits=tuple(found.name for found, _ in installed_lines(facts) if found.requested),
+    )
+
+
+def with_drift(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
+    """A note while all works, and next to the cause when something broke."""
+    then = snapshot.baseline
+    if then is None or snapshot.facts is None:
+        return list(findings)
+    now = state_of(snapshot)
+    findings = sorted(
+        [*findings, *_lost_toolkits(then, snapshot)], key=lambda f: f.severity is not Severity.ERROR
+    )
+    changes = [*_machine_changes(then, now), *_package_changes(then, now, snapshot.inspection.needed)]
+    if not changes:
+        return list(findings)
+    if len(changes) > _CHANGES_SHOWN:
+        changes[_CHANGES_SHOWN:] = [say("list.more", count=len(changes) - _CHANGES_SHOWN)]
+    cause = next((finding for finding in findings if finding.severity is Severity.ERROR), None)
+    remedy = _way_back(then, now, snapshot)
+    failed_to_run = cause and any(part.id == "verification-failed" for part in unfolded([cause]))
+    drift = Finding(
+        "drift",
+        Severity.WARNING if cause else Severity.INFO,
+        (*changes, say("evidence.drift-since", time=then.time[:16].replace("T", " "))),
+        say("next.drift-packages" if remedy else "next.drift-machine") if cause else None,
+        topic="packages" if remedy else "",
+        remedy=remedy,
+        # Going back takes away what the user added, so it is the default only where nothing else is known.
+        optional=not (cause and failed_to_run and cause.remedy is None and cause.stops is Stops.NOTHING),
+    )
+    place = 1 if cause else len(findings)
+    return [*findings[:place], drift, *findings[place:]]
+
+
+def _lost_toolkits(then: Baseline, snapshot: Snapshot) -> Iterator[Finding]:
+    assert snapshot.facts
+    for name in then.toolkits:
+        if snapshot.facts.distribution(name) is None:
+            version = then.packages.get(name, "").partition("+")[0]
+            yield Finding(
+                "toolkit-missing",
+                Severity.ERROR,
+                (say("evidence.toolkit-gone", package=f"{name} {version}"),),
+                command=snapshot.shell.command(
+                    "paddlemate", "verify", "--env", snapshot.prefix, "--accept-changes"
+                ),
+                subject=name,
+                remedy=None if name in then.unrestorable else ChangePackages(require=(f"{name}=={version}",)),
+            )
+
+
+def _machine_changes(then: Baseline, now: Baseline) -> Iterator[Message]:
+    if then.driver is not None and now.driver is not None and then.driver != now.driver:
+        yield _change(say("drift.driver"), then.driver, now.driver)
+    if then.cards is not None and now.cards is not None and then.cards != now.cards:
+        yield _change(say("drift.cards"), ", ".join(then.cards), ", ".join(now.cards))
+    for name in _differing(then.runtimes, now.runtimes):
+        yield _change(say("drift.system", name=name), then.runtimes.get(name), now.runtimes.get(name))
+    if now.python and then.python != now.python:
+        yield _change("Python", then.python, now.python)
+
+
+def _package_changes(then: Baseline, now: Baseline, needed: frozenset[str]) -> Iterator[Message]:
+    before, after = _builds(then, now), _builds(now, then)
+    for name in sorted(
+        _differing(before, after), key=lambda n: (not framework_of_package(n), n not in needed)
+    ):
+        yield _change(name, before.get(name), after.get(name))
+
+
+def _way_back(then: Baseline, now: Baseline, snapshot: Snapshot) -> GoBack | None:
+    assert snapshot.facts
+    names = set(_differing(_builds(then, now), _builds(now, then))) - {*then.unrestorable, *now.unrestorable}
+    if not names or major_minor(then.python or "") != major_minor(now.python or ""):
+        return None
+    return GoBack(
+        {name: then.packages[name] for name in sorted(names) if name in then.packages},
+        then.cuda_builds,
+        tuple(found for found in snapshot.facts.own_distributions if found.name in names),
+    )
+
+
+def _builds(state: Baseline, other: Baseline) -> dict[str, str]:
+    """A baseline knows the CUDA only of the framework that was verified."""
+    return {
+        name: f"{version} (CUDA {state.cuda_builds[name]})"
+        if name in state.cuda_builds and name in other.cuda_builds
+        else version
+        for name, version in state.packages.items()
+    }
+
+
+def _differing(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    return sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
+
+
+def _change(name: str | Message, old: str | None, new: str | None) -> Message:
+    key = "changed" if old and new else "added" if new else "removed"
+    return say(f"drift.{key}", name=name, old=old or "", new=new or "")

@@ -1,0 +1,4 @@
+from paddlemate.doctor.failed_imports import check, probe
+from paddlemate.doctor.topic import Topic
+
+TOPIC = Topic(probe=probe.probe, close_checks=(check.broken_requirements,), review=check.with_failed_imports)

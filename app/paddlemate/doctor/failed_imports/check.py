@@ -1,0 +1,166 @@
+"""Packages and toolkits that were seen not to import, and the requirements that are to blame."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec.structs import replace
+from packaging.requirements import Requirement
+
+from paddlemate.doctor.advice import by_gravity, evidence_of, requirement_on, with_version_fix
+from paddlemate.explain.verdict import explain_text
+from paddlemate.knowledge.findings import diagnosed_ids, id_of_unmet
+from paddlemate.knowledge.frameworks import framework_of_package, subject_of
+from paddlemate.knowledge.toolkits import installed_lines, toolkit_table
+from paddlemate.model.environment import EnvironmentFacts
+from paddlemate.model.findings import Finding, Severity
+from paddlemate.model.inspection import FailedImport
+from paddlemate.model.remedy import ChangePackages
+from paddlemate.model.requirements import Need, is_broken, reachable_needs
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.tracebacks import frames
+
+_FAULTS_IN_FILES = ("install-corrupt", "overlapping-packages", "wrong-bitness")
+
+
+def broken_requirements(snapshot: Snapshot) -> Iterator[Finding]:
+    """One finding for each package to change. They share a fix, since one alone may get no further."""
+    facts, failures = snapshot.facts, _failures(snapshot)
+    if facts is None:
+        return
+    blamed: defaultdict[str, dict[Need, list[str]]] = defaultdict(lambda: defaultdict(list))
+    relevant, broken = list(snapshot.inspection.needs), list[Need]()
+    for package, failure in failures.items():
+        if failure.in_use:
+            continue
+        needs = _needs(facts, package, failure.output)
+        unmet = [need for need in needs if _is_unmet(need, facts, failure.output)]
+        relevant, broken = relevant + needs, broken + unmet
+        for need in [need for need in unmet if _is_named(need, failure.output)] or unmet:
+            blamed[need.name][need].append(package)
+
+    def fix(names: Collection[str], nearest: bool) -> ChangePackages:
+        free = sorted(name for name in names if facts.may_change(name))
+        return ChangePackages(require=tuple(requirement_on(name, relevant) for name in free), nearest=nearest)
+
+    for name, causes in blamed.items():
+        found = facts.distribution(name)
+        victims = tuple(dict.fromkeys(package for packages in causes.values() for package in packages))
+        id = id_of_unmet(name, absent=found is None)
+        is_known_cap = id == "dependency-conflict" and not any(need.declared for need in causes)
+        finding = Finding(
+            "dependency-too-new" if is_known_cap else id,
+            Severity.ERROR,
+            (*(evidence_of(need, found) for need in causes), *(failures[each].problem for each in victims)),
+            details=failures[victims[0]].output,
+            subject=name,
+            topic="import",
+            explains=victims,
+            remedy=fix(blamed, nearest=True),
+            fallback=fix({need.name for need in broken}, nearest=False),
+        )
+        yield with_version_fix(finding, snapshot, requirement_on(name, relevant))
+
+
+def with_failed_imports(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
+    """Each failure is tied to the findings that explain it, or becomes a finding itself."""
+    findings = list(findings)
+    for package, failure in _failures(snapshot).items():
+        logged = next(
+            (f for f in explain_text(failure.output).findings if f.severity is Severity.ERROR), None
+        )
+        causes = [f for f in findings if _explains(f, package, failure, snapshot, logged)]
+        findings = [_blamed_for(f, package) if f in causes else f for f in findings]
+        if not causes:
+            findings.append(_unexplained(snapshot, package, failure, logged))
+    return by_gravity(findings)
+
+
+def _failures(snapshot: Snapshot) -> dict[str, FailedImport]:
+    """Without those that fail only because the framework does."""
+    broken = [] if snapshot.computes else [framework.folder for framework in snapshot.frameworks]
+    return {
+        package: failure
+        for package, failure in snapshot.failed_imports.items()
+        if not (broken and package in snapshot.inspection.needed)
+        and not any(path.startswith(folder) for folder in broken for path, _ in frames(failure.output))
+    }
+
+
+def _needs(facts: EnvironmentFacts, package: str, output: str) -> list[Need]:
+    """What it declares, to any depth, and what the compatibility data knows of it and of this error."""
+    found = facts.distribution(package)
+    if found is None:
+        return []
+    ending = f"{explain_text(output).key_line}\n{_ending(output)}".lower()
+    known = [pin for toolkit, line in installed_lines(facts) if toolkit == found for pin in line.pins]
+    known += (cap for words, cap in toolkit_table().known_caps.items() if words.lower() in ending)
+    undeclared = (
+        Need(r.name, str(r.specifier), found.label, declared=False) for r in map(Requirement, known)
+    )
+    declared = reachable_needs([found], facts.distributions, facts.markers)
+    return [need for need in dict.fromkeys([*declared, *undeclared]) if not framework_of_package(need.name)]
+
+
+def _is_unmet(need: Need, facts: EnvironmentFacts, output: str) -> bool:
+    if facts.distribution(need.name) is None and not need.declared:
+        return _module_of(need.name) in _ending(output)
+    return is_broken(need, facts)
+
+
+def _is_named(need: Need, output: str) -> bool:
+    """Whether the error speaks of that package, or arose in the one that needs it."""
+    places = frames(output)
+    last = re.split(r"[/\\.]", places[-1][0].lower()) if places else []
+    ending = _ending(output).lower()
+    return _module_of(need.name) in (*last, *re.findall(r"\w+", ending)) or (
+        need.declared and _module_of(need.requirer) in last
+    )
+
+
+def _ending(output: str) -> str:
+    return "\n".join(output.splitlines()[-2:])
+
+
+def _module_of(package: str) -> str:
+    return package.replace("-", "_")
+
+
+def _explains(
+    finding: Finding, package: str, failure: FailedImport, snapshot: Snapshot, logged: Finding | None
+) -> bool:
+    if package in finding.explains or any(effect.subject == package for effect in finding.consequences):
+        return True
+    if finding.severity is not Severity.ERROR or finding.topic == "import":
+        return False
+    if (
+        finding.subject == package
+        or (logged and finding.id == logged.id)
+        or failure.problem in finding.evidence
+    ):
+        return True
+    assert snapshot.facts
+    needed = {subject_of(need.name) for need in _needs(snapshot.facts, package, "")}
+    return finding.id in _FAULTS_IN_FILES and finding.subject in needed and not failure.in_use
+
+
+def _blamed_for(finding: Finding, package: str) -> Finding:
+    return replace(finding, explains=tuple(dict.fromkeys([*finding.explains, package])))
+
+
+def _unexplained(snapshot: Snapshot, package: str, failure: FailedImport, logged: Finding | None) -> Finding:
+    """A package that is no toolkit may be one that the user never imports, so there it is a warning."""
+    is_toolkit = any(found.name == package for found, _ in installed_lines(snapshot.facts))
+    finding = Finding(
+        "toolkit-failed" if is_toolkit else "package-import-failed",
+        Severity.ERROR if is_toolkit else Severity.WARNING,
+        (failure.problem,),
+        details=failure.output,
+        subject=package,
+        explains=(package,),
+    )
+    if logged is None or logged.id == "user-code":
+        return finding
+    if is_toolkit and logged.id in diagnosed_ids() and not logged.likely:
+        return replace(finding, id=logged.id, specific_advice=logged.specific_advice, command=logged.command)
+    return replace(finding, specific_advice=logged.advice)

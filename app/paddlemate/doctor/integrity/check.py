@@ -1,0 +1,227 @@
+"""Damaged, mixed and mistaken packages."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from paddlemate.doctor.advice import reinstalling
+from paddlemate.knowledge.frameworks import framework_of_package, frameworks, packages_of, subject_of
+from paddlemate.model.environment import Distribution, EnvironmentFacts
+from paddlemate.model.findings import Finding, Severity, Stops, Symptom
+from paddlemate.model.inspection import Damage, Orphan, Overlap
+from paddlemate.model.remedy import ChangePackages, OtherBuild, Remedy, RestoreFromConda, SetAside
+from paddlemate.model.requirements import all_needs, reachable_needs, with_met_extras
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import first_few, say
+from paddlemate.model.versions import dotted
+
+
+class Ownership(Struct, frozen=True, kw_only=True):
+    overlaps: tuple[Overlap, ...] = ()
+    leftovers: tuple[str, ...] = ()  # files that no package owns, and that hide a needed module
+    orphan: Orphan | None = None
+
+
+def damaged_packages(snapshot: Snapshot) -> Iterator[Finding]:
+    """Damage that another package did is folded under that package's finding."""
+    facts, inspection = snapshot.facts, snapshot.inspection
+    if facts is None:
+        return
+    # A damaged Python is the interpreter's finding.
+    left = [damage for damage in inspection.damage if damage.name != "python"]
+    left += _missed(snapshot)
+    impostors = list(_impostors(facts))
+    causes = [
+        (_wrong_package(snapshot, facts, impostor, name), packages_of(name, facts.own_distributions))
+        for impostor, name in impostors
+    ]
+    causes += [
+        (_overlap(snapshot, facts, overlap), list(overlap.owners))
+        for overlap in inspection.of(Ownership).overlaps
+        if not any(impostor in overlap.owners for impostor, _ in impostors)
+    ]
+    left = [
+        damage for damage in left if not any(damage.distribution == impostor for impostor, _ in impostors)
+    ]
+    for cause, victims in causes:
+        done = [damage for damage in left if damage.distribution in victims]
+        left = [damage for damage in left if damage not in done]
+        yield replace(cause, consequences=tuple(_damaged(snapshot, damage) for damage in done))
+    yield from (_damaged(snapshot, damage) for damage in left)
+
+
+def misbuilt_packages(snapshot: Snapshot) -> Iterator[Finding]:
+    inspection = snapshot.inspection
+    for entry in inspection.misbuilt:
+        found = entry.distribution
+        needed, failed = found.name in inspection.needed, found.name in inspection.failed_imports
+        if not found.external and (failed or (needed and not snapshot.computes)):
+            yield Finding(
+                "wrong-bitness" if entry.other_bitness else "install-corrupt",
+                Severity.ERROR,
+                (say("evidence.misbuilt", package=found.label, built_for=entry.built_for),),
+                details=inspection.import_output(found.name),
+                subject=subject_of(found.name),
+                topic="misbuilt",
+                stops=Stops.RUN if needed else Stops.NOTHING,
+                remedy=reinstalling(found),
+            )
+
+
+def damaged_bytecode(snapshot: Snapshot) -> Iterator[Finding]:
+    runs = snapshot.verification.runs if snapshot.verification else ()
+    for path in dict.fromkeys(run.bad_bytecode for run in runs if run.bad_bytecode):
+        remedy = SetAside((path,)) if snapshot.holds(path) else None
+        evidence = (say("evidence.bytecode", path=path),)
+        yield Finding("install-corrupt", Severity.ERROR, evidence, topic=path, stops=Stops.RUN, remedy=remedy)
+
+
+def unowned_files(snapshot: Snapshot) -> Iterator[Finding]:
+    if leftovers := snapshot.inspection.of(Ownership).leftovers:
+        evidence = (say("evidence.leftovers", files=first_few(leftovers, 3)),)
+        yield Finding(
+            "install-corrupt",
+            Severity.ERROR,
+            evidence,
+            say("next.move-file"),
+            topic="leftovers",
+            stops=Stops.RUN,
+            remedy=SetAside(leftovers),
+        )
+    if orphan := snapshot.inspection.of(Ownership).orphan:
+        yield Finding(
+            "install-corrupt",
+            Severity.ERROR,
+            (say("evidence.orphan", path=orphan.folder, package=f"{orphan.package} {orphan.version}"),),
+            subject=subject_of(orphan.package),
+            topic="orphan",
+            causes=(Symptom.NO_FRAMEWORK,),
+            remedy=None
+            if orphan.unmanaged
+            else ChangePackages(require=(f"{orphan.package}=={orphan.version}",)),
+        )
+
+
+def _missed(snapshot: Snapshot) -> Iterator[Damage]:
+    """Missing tests, docs and examples are no damage, until an import fails for want of one."""
+    outputs = [failure.output for failure in snapshot.failed_imports.values()]
+    outputs += [] if snapshot.computes else [snapshot.output]
+    words = {word for text in outputs for line in text.splitlines()[-3:] for word in re.findall(r"\w+", line)}
+    for entry in snapshot.inspection.pruned if words else ():
+        paths = {path: snapshot.path(path) for path in entry.missing}
+        if missed := tuple(path for path, place in paths.items() if words & {place.stem, place.parent.name}):
+            yield replace(entry, missing=missed)
+
+
+def _impostors(facts: EnvironmentFacts) -> Iterator[tuple[Distribution, str]]:
+    for name, framework in frameworks().items():
+        yield from ((found, name) for found in facts.own_distributions if found.name in framework.impostors)
+
+
+def _wrong_package(snapshot: Snapshot, facts: EnvironmentFacts, impostor: Distribution, name: str) -> Finding:
+    real = packages_of(name, facts.own_distributions)
+    remedy: Remedy = OtherBuild("auto", remove=(impostor,))
+    if real:
+        remedy = ChangePackages(remove=(impostor,), reinstall=_hurt(snapshot, real[:1]))
+    evidence = (say("evidence.impostor", package=impostor.label, name=say(f"framework.{name}")),)
+    return Finding(
+        "wrong-package",
+        Severity.ERROR,
+        evidence,
+        subject=name,
+        stops=Stops.RUN,
+        causes=(Symptom.NO_FRAMEWORK,),
+        remedy=remedy,
+    )
+
+
+def _overlap(snapshot: Snapshot, facts: EnvironmentFacts, overlap: Overlap) -> Finding:
+    needed = snapshot.inspection.needed
+    required = {need.name for need in all_needs(facts)}
+    keeper = _keeper(snapshot, facts, overlap, required)
+    rest = tuple(found for found in overlap.owners if found != keeper)
+    hurt = _hurt(snapshot, [keeper])
+    stuck = any(found.unmanaged for found in hurt) or any(
+        found.from_conda
+        or found.unmanaged
+        or (found.name in required and subject_of(found.name) != subject_of(keeper.name))
+        for found in rest
+    )
+    stops_run = any(found.name in needed for found in overlap.owners)
+    matters = stops_run or any(found.name in snapshot.failed_imports for found in overlap.owners)
+    labels = [found.label for found in overlap.owners]
+    return Finding(
+        "overlapping-packages",
+        Severity.ERROR if matters else Severity.WARNING,
+        (say("evidence.overlap", packages=labels, count=len(overlap.files), example=overlap.files[0]),),
+        say("next.overlap-stuck", packages=labels) if stuck else say("next.overlap", keep=keeper.name),
+        subject=subject_of(keeper.name),
+        stops=Stops.RUN if stops_run else Stops.NOTHING,
+        # The CPU package may have overwritten the GPU one.
+        causes=(Symptom.COMPUTED_ON_THE_CPU,) if framework_of_package(keeper.name) else (),
+        remedy=None if stuck else ChangePackages(remove=rest, reinstall=hurt),
+        # Where another package has overwritten one that is required, no choice is left to the user.
+        optional=not matters and not (hurt and keeper.name in required),
+        explains=tuple(found.name for found in overlap.owners if found.name in snapshot.failed_imports),
+    )
+
+
+def _keeper(
+    snapshot: Snapshot, facts: EnvironmentFacts, overlap: Overlap, required: Collection[str]
+) -> Distribution:
+    hurt = {damage.distribution: len(damage.files) for damage in snapshot.inspection.damage}
+    has_card, installed = bool(snapshot.host.driver.cards), facts.own_distributions
+    names = re.compile("|".join(found.name.replace("-", "[-_.]") for found in overlap.owners), re.IGNORECASE)
+    users = [
+        with_met_extras(d, installed, facts.markers) for d in installed if any(map(names.match, d.requires))
+    ]
+    likely_required = {need.name for need in reachable_needs(users, (), facts.markers)}
+
+    def claim(found: Distribution) -> tuple[object, ...]:
+        is_framework = bool(framework_of_package(found.name))
+        return (
+            found.unmanaged,
+            found.from_conda,
+            found.name in snapshot.inspection.needed,
+            is_framework and found.name.endswith("-gpu") == has_card,
+            not is_framework and found.name in required,
+            not is_framework and found.name in likely_required,
+            -hurt.get(found, 0),
+            dotted(found.version),
+        )
+
+    return max(overlap.owners, key=claim)
+
+
+def _hurt(snapshot: Snapshot, candidates: Sequence[Distribution]) -> tuple[Distribution, ...]:
+    return tuple(
+        d.distribution for d in snapshot.inspection.damage if d.distribution and d.distribution in candidates
+    )
+
+
+def _damaged(snapshot: Snapshot, damage: Damage) -> Finding:
+    needed = damage.name in snapshot.inspection.needed
+    matters = needed or damage.name in snapshot.failed_imports or damage not in snapshot.inspection.damage
+    kinds = {
+        "missing": damage.missing,
+        "cut-short": damage.cut_short,
+        "changed": damage.changed,
+        "unreadable": damage.unreadable,
+    }
+    remedy = RestoreFromConda(damage.conda_record, damage.files) if damage.conda_record else None
+    return Finding(
+        "install-corrupt",
+        Severity.ERROR if matters else Severity.WARNING,
+        tuple(
+            say(f"evidence.files-{kind}", package=damage.label, count=len(paths), files=first_few(paths, 2))
+            for kind, paths in kinds.items()
+            if paths
+        ),
+        subject=subject_of(damage.name),
+        causes=(Symptom.LIBRARY_NOT_LOADED,),
+        stops=Stops.RUN if needed else Stops.NOTHING,
+        remedy=reinstalling(damage.distribution) if damage.distribution else remedy,
+        optional=not matters,
+    )

@@ -1,0 +1,82 @@
+"""Shared libraries that a package's compiled modules need at import."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.doctor.load_problems import CUDA_IDS, confirmed_problems, describe, id_of_problem
+from paddlemate.knowledge.frameworks import framework_of_package, subject_of
+from paddlemate.knowledge.system_packages import conda_sources, headless_packages, install_commands
+from paddlemate.model.findings import Finding, Severity, Stops
+from paddlemate.model.inspection import Binaries, LoadProblem
+from paddlemate.model.remedy import ChangePackages, LoadFirst, OtherBuild, Remedy
+from paddlemate.model.snapshot import Snapshot
+
+
+def unloadable_binaries(snapshot: Snapshot) -> Iterator[Finding]:
+    """Where one library stops several packages, the first stands for them all."""
+    found: list[Finding] = []
+    for finding in () if snapshot.host.windows else _for_each_package(snapshot):
+        twin = next(
+            (f for f in found if (f.id, f.topic, f.remedy) == (finding.id, finding.topic, finding.remedy)),
+            None,
+        )
+        if twin:
+            found[found.index(twin)] = replace(twin, consequences=(*twin.consequences, finding))
+        else:
+            found.append(finding)
+    yield from found
+
+
+def _for_each_package(snapshot: Snapshot) -> Iterator[Finding]:
+    for binaries in snapshot.inspection.binaries:
+        groups: defaultdict[str, list[LoadProblem]] = defaultdict(list)
+        for problem in confirmed_problems(snapshot, binaries):
+            groups[id_of_problem(problem)].append(problem)
+        is_framework = bool(framework_of_package(binaries.distribution.name))
+        for id, problems in groups.items():
+            # The driver's findings, and those of Paddle's own CUDA lookups, say more.
+            if id != "driver-missing" and not (id in CUDA_IDS and is_framework and snapshot.inspection.cuda):
+                yield _finding(snapshot, id, binaries, problems)
+
+
+def _finding(snapshot: Snapshot, id: str, binaries: Binaries, problems: Sequence[LoadProblem]) -> Finding:
+    name, libraries = binaries.distribution.name, sorted(problem.library for problem in problems)
+    from_system = [p.library for p in problems if not p.missing_versions and not p.copies]
+    return Finding(
+        id,
+        Severity.ERROR,
+        tuple(dict.fromkeys(text for problem in problems for text in describe(problem))),
+        command="\n".join(install_commands(from_system, snapshot.host.distribution)),
+        details=snapshot.inspection.import_output(name),
+        subject=subject_of(name),
+        topic=" ".join(libraries),
+        stops=Stops.RUN if name in snapshot.inspection.needed else Stops.NOTHING,
+        remedy=_remedy(snapshot, id, binaries, problems),
+    )
+
+
+def _remedy(
+    snapshot: Snapshot, id: str, binaries: Binaries, problems: Sequence[LoadProblem]
+) -> Remedy | None:
+    assert snapshot.facts
+    found, installed = binaries.distribution, snapshot.facts.own_distributions
+    if id == "glibc-too-old":
+        return OtherBuild("auto") if framework_of_package(found.name) else None
+    # A library that needs another comes after it in the table.
+    order = list(conda_sources())
+    ranked = sorted(
+        problems, key=lambda problem: order.index(problem.library) if problem.library in order else -1
+    )
+    copies = {problem.library: next(iter(problem.copies), None) for problem in ranked}
+    if all(copy or library in order for library, copy in copies.items()):
+        # Once the old version is in the process, a newer one comes too late.
+        at_start = any(problem.missing_versions for problem in problems)
+        return LoadFirst(copies, () if at_start else binaries.modules)
+    headless = headless_packages().get(found.name)
+    if headless and found in installed and snapshot.facts.may_change(found.name):
+        same_modules = {*headless_packages(), *headless_packages().values()}
+        leaving = tuple(other for other in installed if other.name in same_modules)
+        return ChangePackages(require=(f"{headless}=={found.version}",), remove=leaving)
+    return None

@@ -1,0 +1,57 @@
+"""Which NVIDIA driver to get, for a machine whose driver comes from NVIDIA's own page."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge import nvidia
+from paddlemate.knowledge.builds import build_of
+from paddlemate.model.build import Build, Wish
+from paddlemate.model.findings import Finding, Severity
+from paddlemate.model.machine import Machine
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import Message, say
+from paddlemate.planning.choice import managed_pythons
+from paddlemate.planning.obstacles import needed_driver, with_newest_driver
+from paddlemate.planning.selection import best, candidates
+
+_CURED_BY_A_DRIVER = ("driver-missing", "driver-too-old", "driver-library-mismatch", "driver-unresponsive")
+
+
+def with_driver_advice(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
+    machine = snapshot.machine
+    if machine.driver_os != "windows":
+        return list(findings)
+    installed = (
+        build_of(framework, machine.os, machine.arch, guess=True) for framework in snapshot.frameworks
+    )
+    wish = Wish(snapshot.framework.name) if snapshot.framework else Wish()
+    goal = next((b for b in installed if b and b.cuda), None)
+    if not any(framework.unmanaged for framework in snapshot.frameworks):
+        goal = goal or _best_gpu_build(wish, with_newest_driver(machine))
+
+    def advised(finding: Finding) -> Finding:
+        if finding.id not in _CURED_BY_A_DRIVER:
+            return finding
+        if goal and finding.id == "driver-missing":
+            finding = replace(finding, evidence=(*finding.evidence, _range(goal, machine)))
+        return replace(finding, link=say("link.nvidia-driver"))
+
+    now = _best_gpu_build(wish, machine)
+    if goal and machine.driver and not snapshot.facts and (now is None or now.release != goal.release):
+        # An old driver that some build fits is no fault: it gets that build.
+        state = say("evidence.driver-allows", found=machine.driver, build=now.label) if now else None
+        evidence = (state or say("evidence.driver-allows-none", found=machine.driver), _range(goal, machine))
+        severity = Severity.INFO if now else Severity.WARNING
+        findings = [*findings, Finding("driver-too-old", severity, evidence, say("next.windows-driver"))]
+    return list(map(advised, findings))
+
+
+def _best_gpu_build(wish: Wish, machine: Machine) -> Build | None:
+    build = best(candidates(wish, machine), machine, managed_pythons(wish.framework))
+    return build if build and build.cuda else None
+
+
+def _range(build: Build, machine: Machine) -> Message:
+    fitting = nvidia.driver_range(needed_driver(build, machine), machine.capabilities)
+    return say("evidence.driver-range", driver=fitting, build=build.label)

@@ -1,0 +1,114 @@
+"""Completes the remedies that checks name."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec.structs import replace
+from packaging.requirements import Requirement
+
+from paddlemate.knowledge.builds import build_of
+from paddlemate.knowledge.cuda_libraries import library_packages
+from paddlemate.model.build import Build, Wish
+from paddlemate.model.findings import Finding
+from paddlemate.model.remedy import ChangePackages, OtherBuild, Remedy
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import say
+from paddlemate.model.versions import dotted
+from paddlemate.planning.obstacles import Kind, obstacles
+from paddlemate.planning.selection import best, candidates, standing
+
+
+def completed(
+    findings: Sequence[Finding], snapshot: Snapshot, unhelpful: Collection[str]
+) -> tuple[Finding, ...]:
+    """`unhelpful` are the fingerprints of cures that were tried and taken back."""
+
+    facts = snapshot.facts
+    off_limits = facts and (
+        facts.environment.too_old_to_run or (facts.interpreter and facts.interpreter.externally_managed)
+    )
+
+    def complete(finding: Finding) -> Finding:
+        # Packages are fetched for our own kind of Python, which is 64-bit.
+        if off_limits or (snapshot.machine.arch == "x86" and finding.remedy and finding.remedy.fetches):
+            return replace(finding, remedy=None)
+        if build_label := _unmanaged_target(finding, snapshot):
+            advice = say("unmanaged.change-yourself", package=build_label)
+            return replace(finding, remedy=None, fallback=None, specific_advice=advice)
+        if isinstance(finding.remedy, OtherBuild):
+            build = _nearest_build(finding.remedy, snapshot)
+            finding = replace(finding, remedy=build and replace(finding.remedy, build=build))
+        if finding.remedy and finding.fingerprint in unhelpful:
+            if finding.fallback:
+                return complete(replace(finding, remedy=finding.fallback, fallback=None))
+            return replace(finding, remedy=None, specific_advice=say("next.tried"))
+        return finding
+
+    return tuple(map(complete, findings))
+
+
+def _unmanaged_target(finding: Finding, snapshot: Snapshot) -> str | None:
+    """The build that is not ours, where only replacing it would mend this."""
+    build = next((framework for framework in snapshot.frameworks if framework.unmanaged), None)
+    is_damaged = (
+        build and finding.id == "install-corrupt" and finding.subject == build.name and not finding.remedy
+    )
+    return build.label if build and (is_damaged or isinstance(finding.remedy, OtherBuild)) else None
+
+
+def _nearest_build(remedy: OtherBuild, snapshot: Snapshot) -> Build | None:
+    """Of the user's own release if one runs, else of the next newer, else of the next older."""
+    machine, framework = snapshot.machine, snapshot.framework
+    pythons = [machine.python or ""]
+    installed = framework and build_of(framework, machine.os, machine.arch)
+    device = snapshot.device_for(framework) if framework and remedy.device == "auto" else remedy.device
+    possible = [
+        build
+        for build in candidates(Wish(framework.name if framework else "paddle", remedy.specifier), machine)
+        if build != installed
+        and device in ("auto", build.device)
+        and (not build.cuda or build.declares_cuda or library_packages(build.cuda, build.os))
+    ]
+    # Where a toolkit forces another line, the user's own release is no guide.
+    if (framework is None or remedy.specifier) and (fitting := best(possible, machine, pythons)):
+        return fitting
+    if framework is None:
+        return None
+    # With no driver here, the GPU may be another machine's.
+    unjudged = () if machine.driver and machine.gpus else (Kind.CARD, Kind.DRIVER)
+    running = [b for b in possible if all(o.kind in unjudged for o in obstacles(b, machine, pythons))]
+    own = dotted(framework.version)[:3]
+
+    def distance(build: Build) -> tuple[object, ...]:
+        release = dotted(build.release)
+        return standing(build), release < own, release if release >= own else [-part for part in release]
+
+    nearest = min(running, key=distance, default=None)
+    return nearest and (
+        best([b for b in running if distance(b) == distance(nearest)], machine, pythons) or nearest
+    )
+
+
+def grouped(findings: Sequence[Finding]) -> Iterator[list[Finding]]:
+    """Findings that share a remedy, or that want other versions of the same package."""
+    left = list(findings)
+    while left:
+        first = left[0]
+        group = [f for f in left if f.remedy == first.remedy or _required(f) & _required(first)]
+        left = [finding for finding in left if finding not in group]
+        yield group
+
+
+def joint_remedy(group: Sequence[Finding]) -> Remedy:
+    remedies = [finding.remedy for finding in group if finding.remedy]
+    changes = [remedy for remedy in remedies if isinstance(remedy, ChangePackages)]
+    if not changes:
+        return remedies[0]
+    require = dict.fromkeys(text for change in changes for text in change.require)
+    return replace(changes[0], require=tuple(require), nearest=all(change.nearest for change in changes))
+
+
+def _required(finding: Finding) -> set[str]:
+    remedy = finding.remedy
+    if not isinstance(remedy, ChangePackages) or remedy.remove or remedy.reinstall or finding.optional:
+        return set()
+    return {Requirement(text).name for text in remedy.require}

@@ -1,0 +1,135 @@
+"""Whether an import finds the environment's own package."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from paddlemate.knowledge.frameworks import framework_of_package, subject_of
+from paddlemate.model.environment import EnvironmentFacts
+from paddlemate.model.findings import Finding, Severity, Stops, Symptom
+from paddlemate.model.remedy import Remedy, SetAside
+from paddlemate.model.requirements import allows
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import Message, say
+
+
+class Shadow(Struct, frozen=True, kw_only=True):
+    """Something that `import module` finds before the environment's own package."""
+
+    module: str
+    package: str
+    path: str
+    folder: str
+    origin: Literal["working-folder", "variable", "user-site", "start-up"]
+    start_up_file: str | None = None
+
+
+class Shadows(Struct, frozen=True):
+    shadows: tuple[Shadow, ...] = ()
+
+
+class OwnPackagesFirst(Remedy, frozen=True):
+    folder: str
+    require: tuple[str, ...]  # what the environment has no copy of
+
+
+def shadowing_files(snapshot: Snapshot) -> Iterator[Finding]:
+    """They are the user's own work, so they get advice only."""
+    seen = [run.shadowed_by for run in snapshot.verification.runs] if snapshot.verification else []
+    shadows = snapshot.inspection.of(Shadows).shadows
+    paths = [shadow.path for shadow in shadows if _is_users_own(shadow) and not snapshot.computes]
+    leaks = {shadow.path for shadow in shadows if not _is_users_own(shadow)}
+    paths += (re.sub(r"[/\\]__init__\.py$", "", path) for path in seen if path)
+    for path in dict.fromkeys(path for path in paths if path not in leaks):
+        place = snapshot.path(path)
+        move = ["move", "/-Y"] if snapshot.host.windows else ["mv", "-i"]
+        yield Finding(
+            "module-shadowed",
+            Severity.ERROR,
+            (say("evidence.shadow", module=place.stem, path=path),),
+            command=snapshot.shell.command(*move, path, str(place.with_name(f"my_{place.name}"))),
+            topic=path,
+            causes=(Symptom.WRONG_MODULE_IMPORTED,),
+            stops=Stops.RUN,
+        )
+
+
+def foreign_packages(snapshot: Snapshot) -> Iterator[Finding]:
+    facts = snapshot.facts
+    if facts is None:
+        return
+    leaks: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    shadows = [shadow for shadow in snapshot.inspection.of(Shadows).shadows if not _is_users_own(shadow)]
+    for shadow in shadows:
+        leaks[shadow.folder][shadow.package] = None
+    for name in sorted(snapshot.inspection.needed):
+        if (found := facts.distribution(name)) and found.external:
+            leaks[str(snapshot.path(found.metadata_path).parent)][name] = None
+    own = {subject_of(found.name) for found in facts.own_distributions}
+    for folder, names in leaks.items():
+        # Where the framework itself was installed with --user, that folder is the environment.
+        is_home = any(framework_of_package(name) and subject_of(name) not in own for name in names)
+        harm = [text for name in names for text in _harm(snapshot, facts, folder, name, is_home)]
+        hidden = [name for name in names if subject_of(name) in own]
+        if not harm and (is_home or not hidden):
+            continue
+        # What another copy of the framework needs says nothing of what ours does.
+        lacking = (
+            [] if any(map(framework_of_package, names)) else [name for name in names if name not in hidden]
+        )
+        culprit = next((shadow for shadow in shadows if shadow.folder == folder), None)
+        origin = say(
+            f"origin.{culprit.origin if culprit else 'path'}", file=(culprit and culprit.start_up_file) or ""
+        )
+        yield Finding(
+            "foreign-packages",
+            Severity.ERROR if harm else Severity.INFO,
+            (say("evidence.foreign", packages=names, path=folder), origin, *harm),
+            topic=folder,
+            causes=(Symptom.WRONG_MODULE_IMPORTED,),
+            stops=Stops.RUN,
+            remedy=None if is_home else _remedy(snapshot, folder, culprit, lacking),
+            optional=not harm,
+        )
+
+
+def _is_users_own(shadow: Shadow) -> bool:
+    return shadow.origin == "working-folder" or (shadow.origin == "variable" and shadow.path.endswith(".py"))
+
+
+def _harm(
+    snapshot: Snapshot, facts: EnvironmentFacts, folder: str, name: str, is_home: bool
+) -> Iterator[Message]:
+    inspection, found = snapshot.inspection, facts.distribution(name)
+    wrong = next(
+        (entry for entry in inspection.misbuilt if entry.distribution == found and found.external), None
+    )
+    if wrong:
+        yield say("evidence.misbuilt", package=wrong.distribution.label, built_for=wrong.built_for)
+    elif is_home:
+        return
+    elif framework_of_package(name):
+        yield say("evidence.other-framework")
+    elif (
+        snapshot.verification
+        and not snapshot.computes
+        and re.search(rf"{re.escape(folder)}[/\\]", snapshot.output)
+    ):
+        yield say("evidence.fails-there", package=name)
+    elif found and found.external:
+        for need in inspection.needs:
+            if need.name == name and not allows(need.specifier, found.version):
+                yield say(
+                    "evidence.unmet", by=need.by, requirement=name + need.specifier, version=found.version
+                )
+
+
+def _remedy(snapshot: Snapshot, folder: str, culprit: Shadow | None, lacking: list[str]) -> Remedy:
+    file = culprit and culprit.start_up_file
+    # sitecustomize runs after every .pth file, so no .pth file can correct it.
+    if file and file.endswith(".py") and snapshot.holds(file):
+        return SetAside((file,))
+    return OwnPackagesFirst(folder, tuple(lacking))

@@ -1,0 +1,142 @@
+"""The Visual C++ runtime: absent, too old, or hidden by a package's old copy."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.doctor.load_problems import describe, fails_to_load
+from paddlemate.knowledge.frameworks import subject_of
+from paddlemate.knowledge.windows import has_old_mutex, runtime_of, windows_table
+from paddlemate.model.findings import Finding, Severity, Stops, Symptom
+from paddlemate.model.inspection import Binaries, LoadProblem
+from paddlemate.model.remedy import Fetching, LoadFirst
+from paddlemate.model.snapshot import Snapshot
+from paddlemate.model.text import Message, say
+
+_CURRENT = "v14"
+_IN_EVERY_PYTHON = "vcruntime140.dll"  # loaded before any start-up file can run
+
+
+class BesidePython(Fetching, frozen=True):
+    """For DLLs that python.exe needs before any start-up file runs."""
+
+    program: str
+    libraries: tuple[str, ...]
+
+
+def system_runtime(snapshot: Snapshot) -> Iterator[Finding]:
+    """Only where no environment is at hand: one may well have DLLs of its own."""
+    windows = snapshot.host.windows
+    for runtime in windows.runtimes if windows and not snapshot.facts else ():
+        if runtime.id == _CURRENT and runtime.missing:
+            evidence = say("evidence.runtime-absent", name=runtime.name, files=runtime.missing)
+            finding = _finding(snapshot, runtime.id, Severity.INFO, [evidence])
+            yield replace(finding, specific_advice=say("next.runtime-later"))
+
+
+def runtime_of_python(snapshot: Snapshot) -> Iterator[Finding]:
+    found = snapshot.inspection.windows
+    if found.python_lacks:
+        evidence = say("evidence.library-absent", file=found.program, library=found.python_lacks)
+        finding = _finding(snapshot, _CURRENT, Severity.ERROR, [evidence])
+        remedy = BesidePython(found.program, found.python_lacks) if snapshot.holds(found.program) else None
+        yield replace(finding, topic="python", causes=(Symptom.PYTHON_DOES_NOT_START,), remedy=remedy)
+
+
+def runtime_of_packages(snapshot: Snapshot) -> Iterator[Finding]:
+    """One finding for each runtime, with the packages that it stops folded under it."""
+    for id in windows_table().runtimes:
+        hit = {
+            binaries: problems
+            for binaries in snapshot.inspection.binaries
+            if (problems := [p for p in binaries.problems if runtime_of(p.library) == id])
+        }
+        stopped = [binaries for binaries in hit if fails_to_load(snapshot, binaries)]
+        # Such a package imports, and crashes when it first takes a lock.
+        at_risk = [binaries for binaries in hit if any(problem.needs_version for problem in hit[binaries])]
+        problems = list({p.library: p for b in reversed(stopped or at_risk) for p in hit[b]}.values())
+        if not problems:
+            continue
+        evidence = [text for problem in problems for text in describe(problem)]
+        yield replace(
+            _finding(snapshot, id, Severity.ERROR if stopped else Severity.WARNING, evidence),
+            stops=Stops.RUN
+            if any(b.distribution.name in snapshot.inspection.needed for b in stopped)
+            else Stops.NOTHING,
+            remedy=_own_copies(snapshot, problems) if id == _CURRENT else _fitting_copies(problems),
+            optional=not stopped,
+            consequences=tuple(_stopped(snapshot, binaries) for binaries in stopped),
+        )
+
+
+def old_copy_first(snapshot: Snapshot) -> Iterator[Finding]:
+    if clashes := snapshot.inspection.windows.old_first:
+        dll = clashes[0].dll
+        evidence = say(
+            "evidence.old-first",
+            provider=clashes[0].provider,
+            path=dll.path or "",
+            version=dll.version or "",
+            victims=[clash.victim for clash in clashes],
+        )
+        usual = next(found for found in snapshot.inspection.windows.runtime if found.name == dll.name)
+        newer = usual.path if usual.version and not has_old_mutex(usual.version) else None
+        yield Finding(
+            "vc-runtime-missing",
+            Severity.WARNING,
+            (evidence,),
+            say("next.old-first"),
+            details=clashes[0].output,
+            topic="first",
+            remedy=LoadFirst({dll.name: newer}, ()),
+        )
+
+
+def _finding(snapshot: Snapshot, id: str, severity: Severity, evidence: Sequence[Message]) -> Finding:
+    runtimes = snapshot.host.windows.runtimes if snapshot.host.windows else ()
+    notes = [
+        say("evidence.runtime-registered", name=runtime.name, version=runtime.registered)
+        if runtime.registered
+        else say("evidence.runtime-unregistered", name=runtime.name)
+        for runtime in runtimes
+        if runtime.id == id
+    ]
+    return Finding(
+        "vc-runtime-missing",
+        severity,
+        tuple(dict.fromkeys([*evidence, *notes])),
+        command="paddlemate install-runtime" + ("" if id == _CURRENT else f" {id}"),
+        topic=id,
+        runtime=id,
+    )
+
+
+def _own_copies(snapshot: Snapshot, problems: Sequence[LoadProblem]) -> LoadFirst | None:
+    """Also the absent ones that nothing has missed yet: they need each other, and come in one package."""
+    wanted = {problem.library for problem in problems} - {_IN_EVERY_PYTHON}
+    too_old = any(problem.is_wrong_version for problem in problems)
+    names = [
+        dll.name
+        for dll in snapshot.inspection.windows.runtime
+        if runtime_of(dll.name) == _CURRENT and dll.name != _IN_EVERY_PYTHON
+        if dll.name in wanted or dll.path is None or (too_old and dll.name.startswith("msvcp"))
+    ]
+    return LoadFirst(dict.fromkeys(names), ()) if wanted else None
+
+
+def _fitting_copies(problems: Sequence[LoadProblem]) -> LoadFirst | None:
+    order = [dll for runtime in windows_table().runtimes.values() for dll in runtime.dlls]
+    ranked = sorted(problems, key=lambda problem: order.index(problem.library))
+    return LoadFirst({p.library: p.copies[0] for p in ranked}, ()) if all(p.copies for p in ranked) else None
+
+
+def _stopped(snapshot: Snapshot, binaries: Binaries) -> Finding:
+    found = binaries.distribution
+    return Finding(
+        "dll-load-failed",
+        Severity.ERROR,
+        (say("evidence.cannot-load", package=found.label),),
+        say("next.causes-above"),
+        details=snapshot.inspection.import_output(found.name),
+        subject=subject_of(found.name),
+    )

@@ -1,0 +1,1 @@
+"""The one way from what is wanted to a changed environment: EnvironmentSpec, Plan, apply."""

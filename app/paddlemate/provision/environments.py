@@ -1,0 +1,22 @@
+"""The environments of this machine, with those that only the journal knows."""
+
+from pathlib import Path
+
+from paddlemate.changes import journal
+from paddlemate.model.environment import Environment
+from paddlemate.model.errors import BadInput
+from paddlemate.model.text import say
+from paddlemate.probes import locators, lookup
+from paddlemate.system import process
+
+
+def all_environments() -> list[Environment]:
+    known = [Path(change.prefix) for change in journal.changes()[0] if change.in_effect]
+    return locators.list_environments(process.user_environment(), known)
+
+
+def find_environment(reference: str | None) -> Environment:
+    found = lookup.default_environment() if reference is None else lookup.named_environment(reference)
+    if found is None:
+        raise BadInput("not-an-environment", say("error.no-python"))
+    return found

@@ -1,0 +1,105 @@
+"""Works out which packages an environment gains and loses to hold a build."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from paddlemate.knowledge.builds import build_of, held_build, spare_for
+from paddlemate.knowledge.frameworks import frameworks, packages_of
+from paddlemate.model.build import Build
+from paddlemate.model.environment import (
+    EnvironmentFacts,
+)
+from paddlemate.model.machine import Machine
+from paddlemate.model.plan import PackageChanges, Preload
+from paddlemate.model.requirements import allows
+from paddlemate.model.spec import EnvironmentSpec
+from paddlemate.planning.constraints import orphaned_cuda_wheels
+from paddlemate.probes.frameworks import installed_frameworks
+from paddlemate.provision.cuda import cuda_libraries, old_cuda_stores
+from paddlemate.provision.resolving import Goal, Surroundings, VendorUnreachable, companion, require_ours
+
+
+def changes_for_build(
+    build: Build, spec: EnvironmentSpec, around: Surroundings
+) -> tuple[Build, PackageChanges]:
+    """Also gives the build that was taken. A vendor that the user named is not passed over."""
+    around = replace(around, installed=tuple(d for d in around.installed if d not in spec.remove))
+    try:
+        changes = _changes(build, spec.requirements, around)
+    except VendorUnreachable:
+        if not spec.allow_spare or around.resolver.sources.vendor_url or not (spare := spare_for(build)):
+            raise
+        build, changes = spare, _changes(spare, spec.requirements, around)
+    return build, replace(changes, remove=spec.remove + changes.remove)
+
+
+def _changes(build: Build, requirements: Sequence[str], around: Surroundings) -> PackageChanges:
+    owners = packages_of(build.framework, around.installed)
+    # The CPU and GPU packages overwrite each other: with both there, neither can be trusted.
+    is_alone = sum(owner.name not in frameworks()[build.framework].parts for owner in owners) == 1
+    stays = build.unmanaged or (build in around.builds and is_alone)
+    goal = _goal(build, requirements, around, stays)
+    require_ours(build.label, goal.leaving)
+    resolution = (stays and not goal.parts and around.resolve_offline(goal)) or around.resolve(goal)
+
+    staying = [package for package in around.installed if package not in goal.leaving]
+    orphans = orphaned_cuda_wheels(goal.leaving, staying, around.markers)
+    gone = [*goal.leaving, *(orphan for orphan in orphans if orphan.name not in resolution.versions)]
+    changes = around.exchange(build.label, resolution.downloads, gone)
+    asked = map(Requirement, [build.requirement, *requirements])
+    return replace(
+        changes,
+        requested=changes.requested | {canonicalize_name(r.name): tuple(sorted(r.extras)) for r in asked},
+        cuda_libraries=cuda_libraries(build, around, links_stay=stays),
+        preloads=() if stays else preloads_of(build, around),
+        remove_folders=tuple(old_cuda_stores(build, around)) if owners and not stays else (),
+    )
+
+
+def _goal(build: Build, requirements: Sequence[str], around: Surroundings, stays: bool) -> Goal:
+    asked = {str(canonicalize_name(r.name)): str(r.specifier) for r in map(Requirement, requirements)}
+    versions = {package.name: package.version for package in around.installed}
+    companions = [
+        companion(build, name, version)
+        for name, version in build.companions
+        if (name in asked or (name in versions and not stays)) and allows(asked.get(name, ""), version)
+    ]
+    parts = [*([] if stays else [build]), *(c for c in companions if versions.get(c.package) != c.version)]
+    owners = [] if stays else packages_of(build.framework, around.installed)
+    replaced = {part.package for part in parts}
+    return Goal(
+        label=build.label,
+        requirements=(build.requirement, *build.requires, *build.pins, *requirements),
+        builds=(build, *(other for other in around.builds if other.framework != build.framework)),
+        parts=tuple(parts),
+        leaving=tuple(
+            package for package in around.installed if package in owners or package.name in replaced
+        ),
+    )
+
+
+def preloads_of(build: Build, around: Surroundings) -> tuple[Preload, ...]:
+    module = frameworks()[build.framework].module
+    preload = Preload(
+        name=module, site=str(around.site), modules=(module,), libraries=build.preloads, package=build.package
+    )
+    return (preload,) if build.preloads else ()
+
+
+def installed_builds(facts: EnvironmentFacts | None, machine: Machine) -> tuple[Build, ...]:
+    """Those of the environment itself that the compatibility data knows, and those that are not ours."""
+    found = (
+        held_build(each, machine.os, machine.arch, facts.python or "")
+        if each.unmanaged
+        else build_of(each, machine.os, machine.arch, guess=True)
+        for each in (installed_frameworks(facts.own_distributions) if facts else ())
+        if facts
+    )
+    return tuple(filter(None, found))
+
+
+def installed_build(facts: EnvironmentFacts | None, framework: str, machine: Machine) -> Build | None:
+    return next((build for build in installed_builds(facts, machine) if build.framework == framework), None)

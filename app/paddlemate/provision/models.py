@@ -1,0 +1,98 @@
+"""Where an environment's toolkits fetch their models, and where they keep them."""
+
+import os
+from concurrent.futures import FIRST_COMPLETED, wait
+from functools import partial
+from pathlib import Path
+
+import requests
+from msgspec import Struct
+
+from paddlemate.knowledge.toolkits import toolkit_table
+from paddlemate.knowledge.windows import windows_table
+from paddlemate.model.errors import BadInput
+from paddlemate.model.events import Monitor
+from paddlemate.model.install import Proposal
+from paddlemate.model.plan import FileChanges
+from paddlemate.model.text import Message, say
+from paddlemate.probes.model_settings import FILE_NAME, model_settings, text_of
+from paddlemate.system import WINDOWS, files, folders, process, tasks
+from paddlemate.system.http import Client
+
+_SOURCE, _CACHE = "PADDLE_PDX_MODEL_SOURCE", "PADDLE_PDX_CACHE_HOME"
+_SECONDS_TO_ANSWER = 6
+
+
+class ModelSetup(Struct, frozen=True):
+    files: FileChanges = FileChanges()
+    steps: tuple[Message, ...] = ()
+
+
+def plan_models(proposal: Proposal, site: Path, client: Client, monitor: Monitor) -> ModelSetup:
+    """A start-up file gives defaults, in this environment only. The user's own variables win over them."""
+    if not proposal.has_models:
+        return ModelSetup()
+    request, table = proposal.request, toolkit_table()
+    if request.model_source not in (None, *table.models.sources):
+        raise BadInput("bad-usage", say("error.model-source", known=table.models.sources))
+    before, store = model_settings([str(site)]), Path(proposal.target.prefix, "share/paddle-models")
+    carried = folders.absolute(request.kit) / "models" if request.kit is not None else None
+    copies = {
+        str(store / "paddlex" / os.path.relpath(path, carried)): path
+        for path in (files.files_below(carried) if carried else ())
+    }
+    wanted = before | (table.offline_variables if copies else {})
+    asks = request.try_models and not carried and _SOURCE not in before
+    wanted[_SOURCE] = (
+        request.model_source
+        or before.get(_SOURCE)
+        or (asks and _first_to_answer(client, monitor))
+        or next(iter(table.models.sources))
+    )
+    if not str(Path.home()).isascii() and (folder := _ascii_folder(store)):
+        wanted |= {name: str(folder / toolkit) for toolkit, name in windows_table().model_folders.items()}
+    if copies:
+        wanted[_CACHE] = str(store / "paddlex")
+    copies = {path: source for path, source in copies.items() if not files.exists(path)}
+    steps = [say("step.kit-models", path=str(store))] if copies else []
+    if wanted != before:
+        own = process.user_environment()
+        steps.append(
+            say(
+                "step.model-settings",
+                settings=[f"{name}={own.get(name, value)}" for name, value in wanted.items()],
+            )
+        )
+    if steps and request.try_models:
+        steps.append(say("step.try-models"))
+    texts = {str(site / FILE_NAME): text_of(wanted)} if wanted != before else {}
+    return ModelSetup(FileChanges(texts=texts, copies=copies), tuple(steps))
+
+
+def _ascii_folder(store: Path) -> Path | None:
+    """Paddle cannot open a model below any other name on Windows."""
+    if str(store).isascii():
+        return store
+    root = Path(store.anchor)
+    return root / "paddle-models" if WINDOWS and files.may_write(root, files_too=False) else None
+
+
+def _first_to_answer(client: Client, monitor: Monitor) -> str | None:
+    def ask(name: str, url: str) -> str | None:
+        try:
+            with tasks.cancelled_by(stop), client.get(url) as response:
+                return name if response.status_code < 500 else None
+        except requests.RequestException:
+            return None
+
+    stop = Monitor()
+    waiting = {tasks.start(partial(ask, *source)) for source in toolkit_table().models.sources.items()}
+    try:
+        while waiting:
+            done, waiting = wait(waiting, _SECONDS_TO_ANSWER, FIRST_COMPLETED)
+            monitor.check()
+            if (name := next(filter(None, (future.result() for future in done)), None)) or not done:
+                return name
+        return None
+    finally:
+        stop.cancel()

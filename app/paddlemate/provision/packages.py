@@ -1,0 +1,99 @@
+"""The fewest package changes that meet a spec which leaves the frameworks as they are."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge.builds import build_of
+from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.model.build import Build
+from paddlemate.model.environment import Distribution, InstalledFramework
+from paddlemate.model.plan import Artifact, PackageChanges
+from paddlemate.model.spec import EnvironmentSpec
+from paddlemate.packages.failures import Unresolvable
+from paddlemate.probes.frameworks import installed_frameworks
+from paddlemate.provision.cuda import cuda_libraries
+from paddlemate.provision.frameworks import preloads_of
+from paddlemate.provision.resolving import Goal, Surroundings
+from paddlemate.system import files
+
+
+def changes_for_packages(spec: EnvironmentSpec, around: Surroundings) -> PackageChanges:
+    wheels: list[Artifact] = []
+    required, leaving = list(spec.requirements), [*spec.remove, *spec.reinstall]
+    for found in spec.reinstall:
+        try:
+            wheels += _same_version(found, around)
+        except Unresolvable:
+            if framework_of_package(found.name):
+                raise
+            required.append(found.name)  # That version has no wheel for this Python.
+    if required:
+        goal = Goal(
+            label=", ".join(required),
+            requirements=tuple(required),
+            builds=around.builds,
+            leaving=tuple(leaving),
+            nearest=spec.nearest,
+        )
+        wheels += around.resolve(goal).downloads
+    return replace(around.exchange(", ".join(required), wheels, leaving), keep_additions=True)
+
+
+def changes_for_exact_versions(spec: EnvironmentSpec, around: Surroundings) -> PackageChanges:
+    """The set was seen to work as it was, so nothing is resolved anew."""
+    machine, versions = around.machine, dict(spec.exact or {})
+    changes = PackageChanges(
+        remove=tuple(found for found in spec.remove if files.is_inside(found.metadata_path, around.prefix)),
+        keep_additions=not any(framework_of_package(found.name) for found in spec.remove),
+    )
+    for name, version in list(versions.items()):
+        framework, cuda = framework_of_package(name), spec.exact_runtimes.get(name)
+        was = InstalledFramework(
+            name=framework or "",
+            package=name,
+            version=version,
+            device="gpu" if cuda or name.endswith("-gpu") else "cpu",
+            folder="",
+            cuda=cuda,
+        )
+        if build := framework and build_of(was, machine.os, machine.arch, guess=True):
+            del versions[name]
+            changes = replace(
+                changes,
+                add=(*changes.add, *_wheel_of(build, around)),
+                cuda_libraries=cuda_libraries(build, around, links_stay=False),
+                preloads=preloads_of(build, around),
+            )
+    pins = [f"{name}=={version}" for name, version in versions.items()]
+    others = around.resolver.resolve(pins, with_dependencies=False).downloads if pins else ()
+    requested = {found.name: found.extras for found in spec.remove if found.requested}
+    return replace(changes, add=changes.add + others, requested=requested)
+
+
+def _wheel_of(build: Build, around: Surroundings) -> Sequence[Artifact]:
+    if from_vendor := around.from_vendor(build):
+        return from_vendor[:1]
+    return around.resolver.resolve([f"{build.package}=={build.version}"], with_dependencies=False).downloads
+
+
+def _same_version(found: Distribution, around: Surroundings) -> Sequence[Artifact]:
+    machine, resolver = around.machine, around.resolver
+    for framework in installed_frameworks([found]):
+        # The version file on disk may be that of the other package, or gone.
+        is_gpu = found.name.endswith("-gpu") or (framework.gpu_is_optional and framework.device == "gpu")
+        cuda = (framework.cuda if is_gpu else None) or framework.declared_cuda
+        device = "gpu" if is_gpu or cuda else "cpu"
+        build = build_of(replace(framework, cuda=cuda, device=device), machine.os, machine.arch, guess=True)
+        if build:
+            return _wheel_of(build, around)
+    for framework in around.facts.frameworks if around.facts else ():
+        build = build_of(framework, machine.os, machine.arch)
+        if (
+            build
+            and build.local
+            and found.name in dict(build.companions)
+            and found.version.endswith(build.local)
+        ):
+            return _wheel_of(replace(build, package=found.name, version=found.version), around)
+    return resolver.resolve([f"{found.name}=={found.version}"], with_dependencies=False).downloads

@@ -1,0 +1,122 @@
+"""Works a spec out to the exact changes. Writes to nothing but our cache."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.model.build import Build
+from paddlemate.model.events import Monitor
+from paddlemate.model.machine import Machine
+from paddlemate.model.plan import Artifact, CondaFiles, PackageChanges, Plan, Step, Target
+from paddlemate.model.sources import Sources
+from paddlemate.model.spec import EnvironmentSpec
+from paddlemate.model.text import say
+from paddlemate.packages import conda
+from paddlemate.packages.download import changes_with_sizes
+from paddlemate.packages.tags import Platform
+from paddlemate.planning.steps import fetch_summaries, package_steps
+from paddlemate.provision import libraries
+from paddlemate.provision.creating import creation_steps
+from paddlemate.provision.cuda import cuda_libraries
+from paddlemate.provision.edited_files import edited_file_steps
+from paddlemate.provision.frameworks import changes_for_build, installed_builds
+from paddlemate.provision.packages import changes_for_exact_versions, changes_for_packages
+from paddlemate.provision.resolving import Surroundings, resolver_for
+from paddlemate.provision.sources import source_steps
+from paddlemate.system.http import Client
+
+_log = logging.getLogger(__name__)
+
+
+def make_plan(
+    spec: EnvironmentSpec,
+    target: Target,
+    machine: Machine,
+    sources: Sources,
+    monitor: Monitor,
+    platform: Platform | None = None,
+) -> Plan:
+    """`platform` is another machine's, for a kit."""
+    needs_python = not (target.facts or target.base or target.is_kit)
+    python_packages = conda.python(target.python, machine.os, monitor, sources) if needs_python else ()
+    around = _surroundings(target, machine, python_packages, sources, monitor, platform)
+    build, packages = _package_changes(spec, around)
+
+    fetched = libraries.fetching(spec.fetch, monitor, sources)
+    if spec.load_first:
+        preload, copies = libraries.loading_first(
+            spec.load_first, around.prefix, around.site, monitor, sources
+        )
+        packages, fetched = replace(packages, preloads=(*packages.preloads, preload)), fetched + copies
+    restored = (conda.installed_files(Path(spec.restore.record), spec.restore.files),) if spec.restore else ()
+
+    plan = Plan(
+        target=target,
+        sources=sources,
+        build=build,
+        python_packages=python_packages,
+        packages=changes_with_sizes(packages, around.client, monitor),
+        files=replace(spec.files, from_conda=fetched + restored),
+    )
+    _log.info(
+        "plan for %s: add %s; remove %s",
+        target.prefix,
+        [wheel.label for wheel in packages.add],
+        [old.label for old in packages.remove],
+    )
+    return replace(plan, steps=tuple(_steps(spec, plan, fetched, restored, monitor)))
+
+
+def _surroundings(
+    target: Target,
+    machine: Machine,
+    python_packages: Sequence[Artifact],
+    sources: Sources,
+    monitor: Monitor,
+    platform: Platform | None,
+) -> Surroundings:
+    facts, known = target.facts, target.facts or target.base
+    python = known.interpreter.version if known and known.interpreter else target.python
+    return Surroundings(
+        prefix=Path(target.prefix),
+        python=target.python,
+        machine=machine,
+        facts=facts,
+        installed=facts.own_distributions if facts else tuple(conda.python_packages(python_packages)),
+        builds=installed_builds(facts, machine),
+        resolver=resolver_for(python, sources, monitor, platform),
+        client=Client.of(sources),
+    )
+
+
+def _package_changes(spec: EnvironmentSpec, around: Surroundings) -> tuple[Build | None, PackageChanges]:
+    if spec.build:
+        return changes_for_build(spec.build, spec, around)
+    if spec.exact is not None:
+        return None, changes_for_exact_versions(spec, around)
+    if spec.libraries_for:
+        return None, PackageChanges(
+            cuda_libraries=cuda_libraries(spec.libraries_for, around, links_stay=False)
+        )
+    return None, changes_for_packages(spec, around)
+
+
+def _steps(
+    spec: EnvironmentSpec,
+    plan: Plan,
+    fetched: Sequence[CondaFiles],
+    restored: Sequence[CondaFiles],
+    monitor: Monitor,
+) -> Iterator[Step]:
+    arriving = (wheel.name for wheel in plan.packages.add if framework_of_package(wheel.name))
+    yield from source_steps(plan.sources) if plan.artifacts else ()
+    yield from creation_steps(plan)
+    yield from map(Step, (*spec.first_steps, *fetch_summaries(fetched)))
+    for each in restored:
+        yield Step(say("step.restore", package=each.artifact.filename, files=list(each.members)))
+    yield from package_steps(plan.packages, plan.build.package if plan.build else next(arriving, None))
+    yield from edited_file_steps(plan.packages.remove, plan.target.facts, monitor)
+    yield from map(Step, spec.last_steps)

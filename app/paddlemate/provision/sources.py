@@ -1,0 +1,106 @@
+"""Where packages come from: pip's and conda's settings, under ours, under what the request names."""
+
+import contextlib
+from pathlib import Path
+
+from msgspec.structs import replace
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.knowledge.mirrors import mirrors
+from paddlemate.model.build import Wish
+from paddlemate.model.errors import BadInput
+from paddlemate.model.plan import Step
+from paddlemate.model.sources import Sources
+from paddlemate.model.text import first_few, say
+from paddlemate.planning.spec import admitted_builds
+from paddlemate.probes.conda_settings import with_conda_settings
+from paddlemate.probes.locators import conda_roots
+from paddlemate.probes.pip_settings import configured_sources
+from paddlemate.system import files, process, settings
+from paddlemate.system.urls import hide_credentials, host_of, is_url
+
+
+def sources_for(
+    prefix: Path, index_url: str | None, vendor_url: str | None, *, may_fall_back: bool = False
+) -> Sources:
+    """Choosing a known mirror allows the others to take over from it, as `may_fall_back` does."""
+    variables, chosen = process.user_environment(), settings.load()
+    sources = with_conda_settings(
+        configured_sources(variables, prefix), variables, [*conda_roots(variables), prefix]
+    )
+    known = mirrors().get(chosen.mirror or "")
+    if chosen.mirror:
+        require_mirror(chosen.mirror)
+    proxy = chosen.proxy or sources.proxy
+    sources = replace(
+        sources,
+        vendor_url=vendor_url,
+        proxy=proxy and with_scheme(proxy),
+        conda_proxy=with_scheme(chosen.proxy or sources.conda_proxy or proxy or "") or None,
+    )
+    if named := index_url or (not known and chosen.mirror):
+        return replace(sources, index_url=named, no_index=False)
+    if not (known or (may_fall_back and not sources.index_url and not sources.no_index)):
+        return sources
+    others = [mirror for mirror in mirrors().values() if mirror != known]
+    sources = replace(
+        sources,
+        index_url=known.index if known else None,
+        no_index=False,
+        spare_indexes=tuple(m.index for m in others),
+    )
+    if sources.conda_channel:
+        return sources
+    channels = tuple(mirror.conda for mirror in others if mirror.conda)
+    return replace(sources, conda_channel=known.conda if known else None, spare_channels=channels)
+
+
+def within_constraints(wish: Wish, prefix: Path) -> Wish:
+    """pip's constraints may cap the framework itself. Where they leave no release, resolving says so."""
+    caps = []
+    for name in configured_sources(process.user_environment(), prefix).constraint_files:
+        for line in files.read_text(Path(name)).splitlines():
+            with contextlib.suppress(InvalidRequirement):
+                cap = Requirement(line.partition("#")[0].strip())
+                if framework_of_package(canonicalize_name(cap.name)) == wish.framework and not cap.marker:
+                    caps.append(str(cap.specifier))
+    capped = replace(wish, specifier=",".join(filter(None, [wish.specifier, *caps])))
+    return capped if admitted_builds(capped) else wish
+
+
+def source_steps(sources: Sources) -> list[Step]:
+    """Only where it is not simply what pip would do."""
+    if sources.kit:
+        return [Step(say("step.from-kit"))]
+    spares = first_few(map(host_of, sources.spare_indexes), 3)
+    first = host_of(sources.index_url) if sources.index_url else "PyPI"
+    steps = [say("step.from-mirror", host=first, spares=spares)] if spares else []
+    steps += (
+        say(
+            "step.skip-private-index" if index.is_private else "step.skip-index",
+            host=index.host,
+            places=index.set_in,
+            reason=index.reason,
+        )
+        for index in sources.notes.skipped.values()
+    )
+    return list(map(Step, dict.fromkeys(steps)))
+
+
+def with_scheme(proxy: str) -> str:
+    return proxy if "://" in proxy or not proxy else f"http://{proxy}"
+
+
+def require_mirror(mirror: str) -> None:
+    if "://" in mirror:
+        require_urls(mirror)
+    elif mirror.lower() not in mirrors():
+        raise BadInput("bad-usage", say("error.unknown-mirror", name=mirror, known=mirrors()))
+
+
+def require_urls(*urls: str | None) -> None:
+    for url in urls:
+        if url is not None and not is_url(url):
+            raise BadInput("bad-usage", say("error.bad-url", url=hide_credentials(url)))
