@@ -9,9 +9,9 @@ from paddlemate.gui.preflight import require_screen
 from paddlemate.system import WINDOWS, frozen, process
 
 _CHILDREN = (
-    "paddlemate.probes.nvml_child",
+    "paddlemate.accelerators.nvidia.nvml_child",
     "paddlemate.packages.conda_worker",
-    "paddlemate.verify.cuda_order",
+    "paddlemate.accelerators.nvidia.cuda_order",
 )
 
 

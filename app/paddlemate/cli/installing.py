@@ -10,7 +10,7 @@ from paddlemate.model.install import InstallPlan, InstallRequest
 from paddlemate.model.text import say
 from paddlemate.workflows import install as installing
 from paddlemate.workflows import use
-from paddlemate.workflows.propose import propose
+from paddlemate.workflows.install_choice import propose
 
 
 def install(options: Namespace, console: Console) -> int:

@@ -7,7 +7,7 @@ from paddlemate.cli.console import Console
 from paddlemate.i18n import summaries
 from paddlemate.model.kit import KitRequest
 from paddlemate.model.text import say
-from paddlemate.workflows import kit_making
+from paddlemate.workflows import kit as kit_making
 
 
 def kit(options: Namespace, console: Console) -> int:

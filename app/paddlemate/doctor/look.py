@@ -4,15 +4,15 @@ import functools
 import os
 from collections.abc import Callable, Iterable, Sequence
 
+from paddlemate.environments.binaries import BinaryReader
+from paddlemate.environments.integrity import Records
+from paddlemate.environments.records import recorded_files
+from paddlemate.environments.windows.binaries import DllReader
 from paddlemate.knowledge.frameworks import framework_of_package
 from paddlemate.model.environment import Environment, EnvironmentFacts
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import Host
 from paddlemate.model.verification import Options
-from paddlemate.probes.binaries import BinaryReader
-from paddlemate.probes.integrity import Records
-from paddlemate.probes.records import recorded_files
-from paddlemate.probes.windows.binaries import DllReader
 from paddlemate.system import WINDOWS, files
 
 

@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec.structs import replace
 from packaging.requirements import Requirement
 
+from paddlemate.accelerators import accelerator_of
+from paddlemate.accelerators.base import Kind
 from paddlemate.knowledge.builds import build_of
-from paddlemate.knowledge.cuda_libraries import library_packages
 from paddlemate.model.build import Build, Wish
 from paddlemate.model.findings import Finding
 from paddlemate.model.remedy import ChangePackages, OtherBuild, Remedy
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import say
 from paddlemate.model.versions import dotted
-from paddlemate.planning.obstacles import Kind, obstacles
+from paddlemate.planning.obstacles import obstacles
 from paddlemate.planning.selection import best, candidates, standing
 
 
@@ -66,7 +67,7 @@ def _nearest_build(remedy: OtherBuild, snapshot: Snapshot) -> Build | None:
         for build in candidates(Wish(framework.name if framework else "paddle", remedy.specifier), machine)
         if build != installed
         and device in ("auto", build.device)
-        and (not build.cuda or build.declares_cuda or library_packages(build.cuda, build.os))
+        and accelerator_of(build).can_be_completed(build)
     ]
     # Where a toolkit forces another line, the user's own release is no guide.
     if (framework is None or remedy.specifier) and (fitting := best(possible, machine, pythons)):

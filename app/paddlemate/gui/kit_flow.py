@@ -8,7 +8,8 @@ from paddlemate.gui.pages.kit import kit_made_page, kit_page, kit_review_page
 from paddlemate.gui.window import Window, place_in
 from paddlemate.model.errors import Cancelled, Failure
 from paddlemate.model.kit import KitPlan, KitRequest
-from paddlemate.workflows import kit_making, preferences, survey
+from paddlemate.workflows import kit as kit_making
+from paddlemate.workflows import preferences, survey
 
 _at = partial(place_in, ("contents", "review", "download", "result"))
 

@@ -57,8 +57,12 @@ class Build(Struct, frozen=True, kw_only=True):
         return "".join(self.version.partition("+")[1:])
 
     @property
+    def accelerator(self) -> str | None:
+        return "nvidia" if self.cuda else self.other_accelerator
+
+    @property
     def device(self) -> Device:
-        return "gpu" if self.cuda or self.other_accelerator else "cpu"
+        return "gpu" if self.accelerator else "cpu"
 
     @property
     def label(self) -> Message:

@@ -1,9 +1,10 @@
 """Chooses the newest build that will really run, and says why."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from paddlemate.accelerators.nvidia.fit import driver_limits
 from paddlemate.knowledge.builds import builds, note_on, table_date
 from paddlemate.knowledge.frameworks import frameworks
 from paddlemate.model.build import Build, Choice, Wish
@@ -21,49 +22,67 @@ from paddlemate.planning.spec import admits, admitted_builds
 def choose(wish: Wish, machine: Machine, pythons: Sequence[str]) -> Choice:
     """`pythons` are the X.Y versions that the build may be for: one, unless we get to pick."""
     _require_known_version(wish)
-    admitted = [build for build in candidates(wish, machine) if wish.device != "cpu" or not build.cuda]
+    offered = candidates(wish, machine)
+    admitted = [build for build in offered if wish.device != "cpu" or build.device == "cpu"]
     if not admitted:
-        key = "reason.no-cpu-build" if candidates(wish, machine) else "reason.no-platform"
+        key = "reason.no-cpu-build" if offered else "reason.no-platform"
         return Choice(None, (say(key, os=machine.os, arch=machine.arch),))
     machine, card_notes = _cards_to_cover(wish, admitted, machine, pythons)
     chosen = best(admitted, machine, pythons)
-    on_gpu = [build for build in admitted if build.cuda]
-    on_cpu = [build for build in admitted if not build.cuda]
-    cautions: list[Message] = []
-    explanation: list[Message] = []
-
-    gpu_missed = bool(machine.gpus) and wish.device != "cpu" and not (chosen and chosen.cuda)
-    if chosen is None:
-        cautions.append(say("reason.nothing-runs"))
-    elif gpu_missed:
-        cautions.append(say("reason.cpu-instead", cards=dict.fromkeys(gpu.name for gpu in machine.gpus)))
-    elif not chosen.cuda and wish.device == "cpu":
-        explanation.append(say("reason.cpu-asked"))
-    elif not chosen.cuda:
-        (cautions if wish.device == "gpu" else explanation).append(say("reason.no-gpu"))
+    gpu_missed = bool(machine.gpus) and wish.device != "cpu" and not (chosen and chosen.accelerator)
+    cautions, explanation = _about_the_device(wish, chosen, machine, gpu_missed)
     cautions += card_notes
-
     if chosen:
         cautions += reasons.cautions(chosen)
         explanation += reasons.why_it_fits(chosen, machine, pythons)
-    if gpu_missed or (chosen is None and not on_cpu):
-        explanation += reasons.why_not(on_gpu, machine, pythons, gpu=True)
-    rivals = on_gpu if chosen and chosen.cuda else on_cpu
-    newer = [build for build in rivals if not chosen or dotted(build.release) > dotted(chosen.release)]
-    explanation += reasons.why_not(newer, machine, pythons, gpu=False)
-    if chosen and chosen.cuda:
-        explanation += reasons.why_not_newer_cuda(chosen, on_gpu, machine, pythons)
+    explanation += _why_not_the_others(chosen, admitted, machine, pythons, gpu_missed)
 
     advice = list(reasons.improvements(chosen, admitted, machine, pythons))
     if chosen is None and not advice:
         advice.append(say("advice.other-release" if wish.specifier else "advice.other-system"))
     (cautions if gpu_missed or chosen is None else explanation).extend(advice)
+    return Choice(chosen, tuple(cautions), (*explanation, *_closing_notes(wish, machine)))
+
+
+def _about_the_device(
+    wish: Wish, chosen: Build | None, machine: Machine, gpu_missed: bool
+) -> tuple[list[Message], list[Message]]:
+    """A caution or an explanation, where it is no GPU."""
+    if chosen is None:
+        return [say("reason.nothing-runs")], []
+    if gpu_missed:
+        return [say("reason.cpu-instead", cards=dict.fromkeys(gpu.name for gpu in machine.gpus))], []
+    if chosen.accelerator:
+        return [], []
+    if wish.device == "gpu":
+        return [say("reason.no-gpu")], []
+    return [], [say("reason.cpu-asked" if wish.device == "cpu" else "reason.no-gpu")]
+
+
+def _why_not_the_others(
+    chosen: Build | None,
+    admitted: Sequence[Build],
+    machine: Machine,
+    pythons: Sequence[str],
+    gpu_missed: bool,
+) -> Iterator[Message]:
+    on_gpu = [build for build in admitted if build.accelerator]
+    on_cpu = [build for build in admitted if not build.accelerator]
+    if gpu_missed or (chosen is None and not on_cpu):
+        yield from reasons.why_not(on_gpu, machine, pythons, gpu=True)
+    rivals = on_gpu if chosen in on_gpu else on_cpu
+    newer = [build for build in rivals if not chosen or dotted(build.release) > dotted(chosen.release)]
+    yield from reasons.why_not(newer, machine, pythons, gpu=False)
+    if chosen and chosen.accelerator:
+        yield from reasons.why_not_newer_variant(chosen, on_gpu, machine, pythons)
+
+
+def _closing_notes(wish: Wish, machine: Machine) -> Iterator[Message]:
     if wish.device != "cpu":
-        explanation += reasons.driver_limits(machine)
+        yield from driver_limits(machine)
         if machine.gpus and (note := note_on(wish.framework, machine.os)):
-            explanation.append(say(f"note.{note}"))
-    explanation.append(say("reason.tables", date=table_date(wish.framework)))
-    return Choice(chosen, tuple(cautions), tuple(explanation))
+            yield say(f"note.{note}")
+    yield say("reason.tables", date=table_date(wish.framework))
 
 
 def _require_known_version(wish: Wish) -> None:
@@ -86,7 +105,7 @@ def _cards_to_cover(
 
     def gpu_build(candidate: Machine) -> Build | None:
         found = best(admitted, candidate, pythons)
-        return found if found and found.cuda else None
+        return found if found and found.accelerator else None
 
     if len(machine.gpus) < 2 or gpu_build(machine):
         return machine, []
@@ -123,7 +142,9 @@ def keep_installed(wish: Wish, installed: Build | None, fresh: Choice, machine: 
     if installed is None or fresh.build is None or installed == fresh.build:
         return fresh
     # Such a build serves on the CPU too, and the other would be a download for nothing.
-    serves_both = frameworks()[wish.framework].gpu_is_optional and installed.cuda and not fresh.build.cuda
+    serves_both = (
+        frameworks()[wish.framework].gpu_is_optional and installed.accelerator and not fresh.build.accelerator
+    )
     if serves_both and admits(wish, installed) and (wish.device == "cpu" or not machine.gpus):
         return Choice(installed, explanation=(say("reason.kept-for-cpu"),))
     if installed.device != fresh.build.device:

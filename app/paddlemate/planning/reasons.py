@@ -3,14 +3,14 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from paddlemate.knowledge import nvidia
+from paddlemate.accelerators import accelerator_of
+from paddlemate.accelerators.nvidia.fit import driver_range, newer_variants, with_newest_driver
 from paddlemate.knowledge.builds import table_date
-from paddlemate.knowledge.cuda_libraries import library_packages
 from paddlemate.model.build import Build
 from paddlemate.model.machine import Machine
 from paddlemate.model.text import Message, say
 from paddlemate.model.versions import dotted, span
-from paddlemate.planning.obstacles import needed_driver, obstacles, with_newest_driver
+from paddlemate.planning.obstacles import obstacles
 from paddlemate.planning.selection import best, standing
 
 
@@ -21,19 +21,11 @@ def cautions(build: Build) -> Iterator[Message]:
         yield say("reason.untested", date=table_date(build.framework))
     if not build.confirmed:
         yield say("reason.unconfirmed")
-    if build.cuda and not build.declares_cuda and not library_packages(build.cuda, build.os):
-        yield say("reason.no-cuda-package", cuda=build.cuda, cudnn=build.cudnn or "")
+    yield from accelerator_of(build).cautions(build)
 
 
 def why_it_fits(build: Build, machine: Machine, pythons: Sequence[str]) -> Iterator[Message]:
-    if build.cuda:
-        for name, capability in dict.fromkeys((gpu.name, gpu.compute_capability) for gpu in machine.gpus):
-            yield say("reason.card", card=name, capability=capability or "")
-        needed = needed_driver(build, machine)
-        yield say("reason.driver", cuda=build.cuda, needed=needed, found=machine.driver or "")
-    if build.version != build.release + build.local:
-        suffix = build.version.rpartition(".")[2]
-        yield say("reason.suffix", suffix=suffix, cuda=build.cuda or "", cudnn=build.cudnn or "")
+    yield from accelerator_of(build).why_it_fits(build, machine)
     if len(pythons) == 1:
         yield say("reason.python", python=pythons[0])
     if machine.avx is False and machine.arch == "x86_64":
@@ -56,12 +48,11 @@ def why_not(
         yield say("reason.not-gpu-release" if gpu else "reason.not-release", releases=named, cause=cause)
 
 
-def why_not_newer_cuda(
+def why_not_newer_variant(
     chosen: Build, builds: Sequence[Build], machine: Machine, pythons: Sequence[str]
 ) -> Iterator[Message]:
-    for build in {b.cuda: b for b in builds if b.release == chosen.release}.values():
-        if dotted(build.cuda or "") > dotted(chosen.cuda or ""):
-            yield say("reason.not-variant", cuda=build.cuda or "", cause=_cause(build, machine, pythons))
+    for cuda, build in newer_variants(chosen, builds).items():
+        yield say("reason.not-variant", cuda=cuda, cause=_cause(build, machine, pythons))
 
 
 def improvements(
@@ -77,24 +68,12 @@ def improvements(
     with_driver, with_python = best(builds, upgraded, pythons), best(builds, machine, any_python)
     with_both = best(builds, upgraded, any_python)
     if with_driver and rank(with_driver) < rank(chosen):
-        yield say("advice.driver", driver=_driver_range(with_driver, machine), build=with_driver.label)
+        yield say("advice.driver", driver=driver_range(with_driver, machine), build=with_driver.label)
     if with_python and rank(with_python) < rank(chosen):
         yield say("advice.python", pythons=span(with_python.pythons), build=with_python.label)
     if with_both and rank(with_both) < min(map(rank, (chosen, with_driver, with_python))):
-        driver = _driver_range(with_both, machine)
+        driver = driver_range(with_both, machine)
         yield say("advice.both", driver=driver, pythons=span(with_both.pythons), build=with_both.label)
-
-
-def driver_limits(machine: Machine) -> Iterator[Message]:
-    for name, capability in dict.fromkeys((gpu.name, gpu.compute_capability) for gpu in machine.gpus):
-        if last := nvidia.last_driver_branch(capability):
-            yield say("advice.last-driver", card=name, last=last)
-    if machine.wsl and machine.gpus:
-        yield say("advice.wsl-driver")
-
-
-def _driver_range(build: Build, machine: Machine) -> Message:
-    return nvidia.driver_range(needed_driver(build, machine), machine.capabilities)
 
 
 def _nearest_miss(variants: Sequence[Build], machine: Machine, pythons: Sequence[str]) -> Message:

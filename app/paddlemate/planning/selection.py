@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from paddlemate.knowledge import nvidia
+from paddlemate.accelerators import accelerator_of
 from paddlemate.model.build import Build, Wish
 from paddlemate.model.machine import Machine
-from paddlemate.model.versions import dotted
 from paddlemate.planning.obstacles import obstacles
 from paddlemate.planning.spec import admitted_builds
 
@@ -27,9 +26,9 @@ def best(builds: Sequence[Build], machine: Machine, pythons: Sequence[str]) -> B
     if not running:
         return None
     first = min(running, key=standing)
-    # Code compiled at run time needs the driver paired with its CUDA, so step down within the family.
-    siblings = [build for build in running if _family(build) == _family(first)]
-    return next((build for build in siblings if _has_paired_driver(build, machine)), first)
+    return accelerator_of(first).preferred(
+        [build for build in running if _kind(build) == _kind(first)], machine
+    )
 
 
 def standing(build: Build) -> tuple[bool, bool, bool]:
@@ -37,10 +36,5 @@ def standing(build: Build) -> tuple[bool, bool, bool]:
     return build.device == "cpu", not build.confirmed, bool(build.defects)
 
 
-def _family(build: Build) -> tuple[object, ...]:
-    return build.release, dotted(build.cuda or "")[:1], build.source.kind, standing(build)
-
-
-def _has_paired_driver(build: Build, machine: Machine) -> bool:
-    paired = nvidia.paired_driver(build.cuda or "", machine.driver_os)
-    return bool(paired and machine.driver and dotted(machine.driver) >= dotted(paired))
+def _kind(build: Build) -> tuple[object, ...]:
+    return build.release, build.source.kind, standing(build)

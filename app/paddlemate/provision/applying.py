@@ -7,6 +7,9 @@ from pathlib import Path
 from paddlemate.changes.ownership import files_to_remove
 from paddlemate.changes.settled import require_settled
 from paddlemate.changes.transaction import Transaction
+from paddlemate.environments.facts import inspect_environment
+from paddlemate.environments.windows.pywin32 import working_modules
+from paddlemate.environments.writability import require_vacant
 from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.plan import FileChanges, Plan, Target
@@ -19,9 +22,6 @@ from paddlemate.packages.cuda_libraries import stage_cuda_libraries
 from paddlemate.packages.download import download
 from paddlemate.packages.preload import list_in_record, stage_preload
 from paddlemate.packages.stage import mark_requested, stage_wheels
-from paddlemate.probes.environment import inspect_environment
-from paddlemate.probes.windows.pywin32 import working_modules
-from paddlemate.probes.writability import require_vacant
 from paddlemate.provision.creating import create_environment
 from paddlemate.provision.resolving import resolver_for
 from paddlemate.system import files, layout

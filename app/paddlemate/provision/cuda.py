@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from paddlemate.accelerators.nvidia.installed_libraries import links_are_complete, present_libraries
 from paddlemate.knowledge.cuda_libraries import LibraryPackage, lazy_libraries, library_packages
 from paddlemate.knowledge.frameworks import frameworks
 from paddlemate.model.build import Build
 from paddlemate.model.plan import Artifact, CudaLibraries
 from paddlemate.packages import conda
-from paddlemate.probes.cuda_libraries import links_are_complete, present_libraries
 from paddlemate.provision.resolving import Surroundings
 from paddlemate.system import WINDOWS, files, layout
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from paddlemate.environments.integrity import FileChecker
+from paddlemate.environments.records import Entry
 from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.events import Monitor
 from paddlemate.model.plan import Step
 from paddlemate.model.text import say
-from paddlemate.probes.integrity import FileChecker
-from paddlemate.probes.records import Entry
 from paddlemate.system import layout
 
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from paddlemate.changes import journal
+from paddlemate.environments import locators, lookup
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import BadInput
 from paddlemate.model.text import say
-from paddlemate.probes import locators, lookup
 from paddlemate.system import process
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from paddlemate.environments.frameworks import installed_frameworks
 from paddlemate.knowledge.builds import build_of, held_build, spare_for
 from paddlemate.knowledge.frameworks import frameworks, packages_of
 from paddlemate.model.build import Build
@@ -17,7 +18,6 @@ from paddlemate.model.plan import PackageChanges, Preload
 from paddlemate.model.requirements import allows
 from paddlemate.model.spec import EnvironmentSpec
 from paddlemate.planning.constraints import orphaned_cuda_wheels
-from paddlemate.probes.frameworks import installed_frameworks
 from paddlemate.provision.cuda import cuda_libraries, old_cuda_stores
 from paddlemate.provision.resolving import Goal, Surroundings, VendorUnreachable, companion, require_ours
 

@@ -12,8 +12,8 @@ from paddlemate.model.machine import Machine
 from paddlemate.model.sources import CHANNEL, Sources
 from paddlemate.model.text import say
 from paddlemate.model.versions import dotted
+from paddlemate.packages.kit_manifest import read_manifest, require_whole
 from paddlemate.planning.spec import admits, parse_spec
-from paddlemate.probes.kit import read_manifest, require_whole
 from paddlemate.system import folders
 
 

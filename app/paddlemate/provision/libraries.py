@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+from paddlemate.environments.windows.runtime import runtime_for_install
 from paddlemate.knowledge.system_packages import conda_sources
 from paddlemate.knowledge.windows import windows_table
 from paddlemate.model.events import Monitor
@@ -12,7 +13,6 @@ from paddlemate.model.plan import CondaFiles, Preload, Target
 from paddlemate.model.remedy import LoadFirst
 from paddlemate.model.sources import Sources
 from paddlemate.packages import conda
-from paddlemate.probes.windows.runtime import runtime_for_install
 from paddlemate.system import WINDOWS, layout
 
 

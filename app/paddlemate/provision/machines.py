@@ -1,10 +1,10 @@
+from paddlemate.environments import lookup
+from paddlemate.environments.facts import inspect_environment
+from paddlemate.machine.host import read_host
+from paddlemate.machine.machine_file import read_machine_file
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import DescribedMachine
 from paddlemate.model.snapshot import Snapshot
-from paddlemate.probes import lookup
-from paddlemate.probes.environment import inspect_environment
-from paddlemate.probes.host import read_host
-from paddlemate.probes.machine_file import read_machine_file
 from paddlemate.report import archive
 
 

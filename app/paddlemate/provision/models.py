@@ -8,6 +8,7 @@ from pathlib import Path
 import requests
 from msgspec import Struct
 
+from paddlemate.environments.model_settings import FILE_NAME, model_settings, text_of
 from paddlemate.knowledge.toolkits import toolkit_table
 from paddlemate.knowledge.windows import windows_table
 from paddlemate.model.errors import BadInput
@@ -15,7 +16,6 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.install import Proposal
 from paddlemate.model.plan import FileChanges
 from paddlemate.model.text import Message, say
-from paddlemate.probes.model_settings import FILE_NAME, model_settings, text_of
 from paddlemate.system import WINDOWS, files, folders, process, tasks
 from paddlemate.system.http import Client
 

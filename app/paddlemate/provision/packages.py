@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from paddlemate.environments.frameworks import installed_frameworks
 from paddlemate.knowledge.builds import build_of
 from paddlemate.knowledge.frameworks import framework_of_package
 from paddlemate.model.build import Build
@@ -11,7 +12,6 @@ from paddlemate.model.environment import Distribution, InstalledFramework
 from paddlemate.model.plan import Artifact, PackageChanges
 from paddlemate.model.spec import EnvironmentSpec
 from paddlemate.packages.failures import Unresolvable
-from paddlemate.probes.frameworks import installed_frameworks
 from paddlemate.provision.cuda import cuda_libraries
 from paddlemate.provision.frameworks import preloads_of
 from paddlemate.provision.resolving import Goal, Surroundings

@@ -7,6 +7,9 @@ from msgspec.structs import replace
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from paddlemate.environments.conda_settings import with_conda_settings
+from paddlemate.environments.locators import conda_roots
+from paddlemate.environments.pip_settings import configured_sources
 from paddlemate.knowledge.frameworks import framework_of_package
 from paddlemate.knowledge.mirrors import mirrors
 from paddlemate.model.build import Wish
@@ -15,9 +18,6 @@ from paddlemate.model.plan import Step
 from paddlemate.model.sources import Sources
 from paddlemate.model.text import first_few, say
 from paddlemate.planning.spec import admitted_builds
-from paddlemate.probes.conda_settings import with_conda_settings
-from paddlemate.probes.locators import conda_roots
-from paddlemate.probes.pip_settings import configured_sources
 from paddlemate.system import files, process, settings
 from paddlemate.system.urls import hide_credentials, host_of, is_url
 

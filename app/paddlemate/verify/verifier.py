@@ -5,8 +5,9 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from paddlemate.accelerators import accelerator_of
+from paddlemate.accelerators.nvidia.cards import allowed_cards, exposing, why_busy
 from paddlemate.knowledge.builds import build_of
-from paddlemate.knowledge.cuda_libraries import is_checked_by_loading, lazy_libraries
 from paddlemate.knowledge.frameworks import frameworks
 from paddlemate.model.environment import InstalledFramework
 from paddlemate.model.errors import BadInput
@@ -15,7 +16,6 @@ from paddlemate.model.machine import Card, Host
 from paddlemate.model.text import say
 from paddlemate.model.verification import Outcome, Run, Verification
 from paddlemate.system import WINDOWS
-from paddlemate.verify.cards import allowed_cards, exposing, why_busy
 from paddlemate.verify.child import run_stages
 
 _ON_CPU = ("imports", "run_check", "numbers", "pitfalls")
@@ -100,10 +100,8 @@ class Verifier(Struct, frozen=True):
         return run_stages(self.python, self.framework, stages, device, self.monitor, variables, self._dlls())
 
     def _dlls(self) -> list[str]:
-        """The CUDA libraries that the build opens by name."""
         build = build_of(self.framework, self.host.os, self.host.arch)
-        lazy = lazy_libraries(build).values() if build and build.cuda and not build.declares_cuda else ()
-        return list(filter(is_checked_by_loading, lazy))
+        return list(accelerator_of(build).opened_by_name(build)) if build else []
 
     def _result(self, device: str, runs: list[Run]) -> Verification:
         verification = Verification(

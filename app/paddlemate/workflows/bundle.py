@@ -12,11 +12,15 @@ from msgspec.structs import replace
 
 from paddlemate import __version__
 from paddlemate.changes import journal
+from paddlemate.environments.conda_settings import conda_settings
+from paddlemate.environments.locators import conda_roots
+from paddlemate.environments.pip_settings import pip_options
 from paddlemate.explain.scanning import scan
 from paddlemate.explain.settling import settled
 from paddlemate.explain.verdict import verdict
 from paddlemate.i18n import Translator
 from paddlemate.knowledge.privacy import privacy_table
+from paddlemate.machine.identity import allowed_variables, read_identity, without_others_processes
 from paddlemate.model.bundle import AddedLog, Bundle, HelpRequest, PathTraits
 from paddlemate.model.errors import BadInput
 from paddlemate.model.events import Monitor
@@ -24,10 +28,6 @@ from paddlemate.model.explanation import Explanation
 from paddlemate.model.findings import has_error
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import say
-from paddlemate.probes.conda_settings import conda_settings
-from paddlemate.probes.identity import allowed_variables, read_identity, without_others_processes
-from paddlemate.probes.locators import conda_roots
-from paddlemate.probes.pip_settings import pip_options
 from paddlemate.report import archive, bug_report, sections
 from paddlemate.report.contents import files_of
 from paddlemate.report.redaction import redacted

@@ -4,7 +4,10 @@ import importlib
 
 from msgspec.structs import replace
 
+from paddlemate.environments import lookup
+from paddlemate.environments.facts import inspect_environment
 from paddlemate.knowledge.builds import builds
+from paddlemate.machine.host import read_host
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import BadInput
 from paddlemate.model.events import Monitor
@@ -12,9 +15,6 @@ from paddlemate.model.machine import Host
 from paddlemate.model.snapshot import Diagnosis, Snapshot
 from paddlemate.model.text import say
 from paddlemate.model.verification import Options, Verification
-from paddlemate.probes import lookup
-from paddlemate.probes.environment import inspect_environment
-from paddlemate.probes.host import read_host
 from paddlemate.provision.environments import find_environment
 from paddlemate.system import tasks
 

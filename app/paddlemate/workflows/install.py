@@ -23,7 +23,7 @@ from paddlemate.provision.resolving import site_of
 from paddlemate.provision.sources import sources_for
 from paddlemate.system.http import Client
 from paddlemate.workflows import diagnose
-from paddlemate.workflows.propose import other_request
+from paddlemate.workflows.install_choice import other_request
 
 
 def plan(proposal: Proposal, monitor: Monitor) -> InstallPlan:
@@ -90,7 +90,7 @@ def prove(plan: InstallPlan, monitor: Monitor, *, nccl: bool = False, try_models
     facts = proposal.target.facts
     reference = facts.environment.executable if facts else proposal.target.prefix
     build, request = proposal.build, proposal.request
-    is_for_elsewhere = bool(request.machine_file and build.cuda and proposal.machine.gpus)
+    is_for_elsewhere = bool(request.machine_file and build.accelerator and proposal.machine.gpus)
     device = build.device if proposal.machine.gpus else "cpu"
     options = Options(
         first=build.framework,

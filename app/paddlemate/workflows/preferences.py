@@ -5,6 +5,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from paddlemate.environments.pip_settings import configured_sources
+from paddlemate.environments.writability import require_usable_folder
 from paddlemate.knowledge.mirrors import Mirror, mirrors
 from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
@@ -12,8 +14,6 @@ from paddlemate.model.sources import Sources
 from paddlemate.model.text import say
 from paddlemate.packages import cache, skipping
 from paddlemate.packages.speed import speeds
-from paddlemate.probes.pip_settings import configured_sources
-from paddlemate.probes.writability import require_usable_folder
 from paddlemate.provision.sources import require_mirror, require_urls, sources_for, with_scheme
 from paddlemate.system import folders, process, settings
 from paddlemate.system.http import Client

@@ -14,6 +14,8 @@ from paddlemate.changes.transaction import transaction
 from paddlemate.doctor.fixes import spec_for
 from paddlemate.doctor.remedies import grouped
 from paddlemate.doctor.verdicts import got_further, remaining, require_help
+from paddlemate.environments.records import recorded_files
+from paddlemate.environments.writability import require_repairable
 from paddlemate.knowledge.findings import known_ids
 from paddlemate.model.errors import BadInput, Cancelled, Failure, Interrupted, as_failure
 from paddlemate.model.events import Monitor
@@ -25,8 +27,6 @@ from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import say
 from paddlemate.model.verification import Options
 from paddlemate.packages.cache import bytes_over_network
-from paddlemate.probes.records import recorded_files
-from paddlemate.probes.writability import require_repairable
 from paddlemate.provision import applying, kits
 from paddlemate.provision.disk import disk_needs, require_room
 from paddlemate.provision.environments import find_environment

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from paddlemate.changes import journal, vendor_installer
 from paddlemate.knowledge.windows import ending_of, windows_table
+from paddlemate.machine.windows import read_runtime
 from paddlemate.model.errors import BadInput, ConsentMissing, Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.history import Change, ChangeState
@@ -17,7 +18,6 @@ from paddlemate.model.plan import Artifact, Step
 from paddlemate.model.text import Message, say
 from paddlemate.packages.cache import cached_path
 from paddlemate.packages.download import download, with_sizes
-from paddlemate.probes.windows.host import read_runtime
 from paddlemate.provision.sources import require_urls, sources_for
 from paddlemate.system import WINDOWS, files, folders
 from paddlemate.system.http import Client

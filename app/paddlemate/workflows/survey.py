@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
+from paddlemate.machine.host import read_host
 from paddlemate.model.environment import Environment
 from paddlemate.model.events import Monitor
 from paddlemate.model.snapshot import Diagnosis, Snapshot
 from paddlemate.model.text import say
-from paddlemate.probes.host import read_host
 from paddlemate.provision.environments import all_environments
 from paddlemate.system import folders
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paddlemate.knowledge.system_packages import install_commands
+from paddlemate.machine.host import distribution_names
 from paddlemate.model.errors import Failure
 from paddlemate.model.text import say
-from paddlemate.probes.host import distribution_names
 from paddlemate.system import process
 
 

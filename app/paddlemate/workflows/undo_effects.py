@@ -13,14 +13,14 @@ from paddlemate.changes.creation import CreateEnvironment
 from paddlemate.changes.ownership import recorded_paths
 from paddlemate.changes.stamps import stamp_of
 from paddlemate.changes.swap import Swap
+from paddlemate.environments.distributions import read_distributions
+from paddlemate.environments.facts import inspect_environment
+from paddlemate.environments.prefixes import read_prefix
 from paddlemate.model.environment import Distribution
 from paddlemate.model.events import Monitor
 from paddlemate.model.history import Change
 from paddlemate.model.requirements import Need, allows, reachable_needs
 from paddlemate.model.text import Message, first_few, say
-from paddlemate.probes.distributions import read_distributions
-from paddlemate.probes.environment import inspect_environment
-from paddlemate.probes.prefixes import read_prefix
 
 _METADATA_FILE = re.compile(r"(.+\.(?:dist|egg)-info)(?:[/\\](?:METADATA|PKG-INFO))?")
 _EXTRA = re.compile(r"""extra\s*==\s*['"]([^'"]+)""")

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from paddlemate.environments.windows.search import needs_activation
 from paddlemate.knowledge.tables import load
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.shell import Shell
 from paddlemate.model.text import Message, say
-from paddlemate.probes.windows.search import needs_activation
 from paddlemate.system import WINDOWS, files, folders, layout, process
 from paddlemate.system.windows import machine
 

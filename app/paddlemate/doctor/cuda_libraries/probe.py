@@ -12,6 +12,9 @@ from msgspec.structs import replace
 from paddlemate.doctor.cuda_libraries.check import CudaCopies
 from paddlemate.doctor.cuda_libraries.windows_probe import cuda_dll_lookups
 from paddlemate.doctor.look import Look
+from paddlemate.environments.binaries import BinaryReader
+from paddlemate.environments.integrity import Records
+from paddlemate.environments.windows.binaries import DllReader
 from paddlemate.knowledge.builds import build_of
 from paddlemate.knowledge.cuda_libraries import companions_of, lazy_libraries
 from paddlemate.knowledge.frameworks import frameworks
@@ -19,9 +22,6 @@ from paddlemate.model.build import Build
 from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.inspection import CudaLookup, Inspection, LoadProblem
 from paddlemate.model.machine import Host
-from paddlemate.probes.binaries import BinaryReader
-from paddlemate.probes.integrity import Records
-from paddlemate.probes.windows.binaries import DllReader
 from paddlemate.system import files, layout, process
 
 _LAST_RESORT = "/usr/local/cuda/lib64"  # Paddle tries this for cuDNN alone.

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from paddlemate.environments.windows.binaries import DllReader
 from paddlemate.knowledge.cuda_libraries import companions_of, lazy_libraries, needs_zlibwapi
 from paddlemate.model.build import Build
 from paddlemate.model.environment import Distribution
 from paddlemate.model.inspection import CudaLookup, LoadProblem
-from paddlemate.probes.windows.binaries import DllReader
 from paddlemate.system import files, layout
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from paddlemate.doctor.look import Look
+from paddlemate.environments.binaries import compiled_modules_of
+from paddlemate.environments.records import main_module
 from paddlemate.knowledge.toolkits import installed_lines, toolkit_table
 from paddlemate.model.environment import Distribution, Environment
 from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import FailedImport, Inspection
 from paddlemate.model.requirements import all_needs, is_broken
 from paddlemate.model.text import say
-from paddlemate.probes.binaries import compiled_modules_of
-from paddlemate.probes.records import main_module
 from paddlemate.system import layout, process, target
 from paddlemate.system.workers import side_by_side
 

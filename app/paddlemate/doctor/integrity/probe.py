@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from paddlemate.doctor.integrity.check import Ownership
 from paddlemate.doctor.look import Look
+from paddlemate.environments.binaries import misbuilt
+from paddlemate.environments.frameworks import find_orphan
+from paddlemate.environments.integrity import FileChecker, find_leftovers, find_overlaps
 from paddlemate.model.inspection import Inspection, Misbuilt
-from paddlemate.probes.binaries import misbuilt
-from paddlemate.probes.frameworks import find_orphan
-from paddlemate.probes.integrity import FileChecker, find_leftovers, find_overlaps
 
 
 def probe(look: Look, inspection: Inspection) -> Inspection:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from paddlemate.doctor.interpreter.check import Startup, StartupFacts
 from paddlemate.doctor.look import Look, start_up_files
+from paddlemate.environments.facts import inspect_environment
+from paddlemate.environments.prefixes import read_prefix, venv_config
 from paddlemate.model.environment import Environment, EnvironmentFacts
 from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import Inspection
 from paddlemate.model.versions import major_minor
-from paddlemate.probes.environment import inspect_environment
-from paddlemate.probes.prefixes import read_prefix, venv_config
 from paddlemate.system import WINDOWS, files, layout, process
 
 _SUSPECT_VARIABLES = ("PYTHONHOME", "PYTHONPATH", "PYTHONIOENCODING", "LD_PRELOAD", "LD_LIBRARY_PATH")

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 from paddlemate.doctor.kernels.check import PointKernel
+from paddlemate.environments.writability import is_users_own
 from paddlemate.model.plan import FileChanges
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.spec import EnvironmentSpec
 from paddlemate.model.text import say
-from paddlemate.probes.writability import is_users_own
 from paddlemate.system import files, folders
 
 

@@ -2,8 +2,8 @@
 
 from paddlemate.doctor.kernels.check import Kernels
 from paddlemate.doctor.look import Look
+from paddlemate.environments.kernels import find_kernels
 from paddlemate.model.inspection import Inspection
-from paddlemate.probes.kernels import find_kernels
 
 
 def probe(look: Look, inspection: Inspection) -> Inspection:

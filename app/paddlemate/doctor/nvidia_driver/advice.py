@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from paddlemate.accelerators.nvidia.fit import needed_driver, with_newest_driver
 from paddlemate.knowledge import nvidia
 from paddlemate.knowledge.builds import build_of
 from paddlemate.model.build import Build, Wish
@@ -12,7 +13,6 @@ from paddlemate.model.machine import Machine
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import Message, say
 from paddlemate.planning.choice import managed_pythons
-from paddlemate.planning.obstacles import needed_driver, with_newest_driver
 from paddlemate.planning.selection import best, candidates
 
 _CURED_BY_A_DRIVER = ("driver-missing", "driver-too-old", "driver-library-mismatch", "driver-unresponsive")

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from paddlemate.doctor.look import Look
 from paddlemate.doctor.pip_leftovers.check import PipLeftovers
+from paddlemate.environments.distributions import is_renamed_by_pip, read_distribution
+from paddlemate.environments.frameworks import installed_frameworks, orphan_in
 from paddlemate.knowledge.frameworks import frameworks, subject_of
 from paddlemate.model.environment import Distribution
 from paddlemate.model.inspection import Inspection
-from paddlemate.probes.distributions import is_renamed_by_pip, read_distribution
-from paddlemate.probes.frameworks import installed_frameworks, orphan_in
 from paddlemate.system import files
 
 

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from paddlemate.doctor.look import Look
+from paddlemate.environments.kernels import find_kernels
+from paddlemate.environments.windows.pywin32 import examine_pywin32
 from paddlemate.model.inspection import Inspection
-from paddlemate.probes.kernels import find_kernels
-from paddlemate.probes.windows.pywin32 import examine_pywin32
 
 
 def probe(look: Look, inspection: Inspection) -> Inspection:

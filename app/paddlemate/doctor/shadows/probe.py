@@ -6,10 +6,10 @@ from pathlib import Path
 
 from paddlemate.doctor.look import Look, start_up_files
 from paddlemate.doctor.shadows.check import Shadow, Shadows
+from paddlemate.environments.records import top_modules
 from paddlemate.knowledge.frameworks import framework_of_package, frameworks
 from paddlemate.model.environment import Distribution, Interpreter
 from paddlemate.model.inspection import Inspection
-from paddlemate.probes.records import top_modules
 from paddlemate.system import files, process
 
 

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
+from paddlemate.environments.windows.search import needs_activation
 from paddlemate.model.events import Monitor
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.verification import Options, Verification
-from paddlemate.probes.windows.search import needs_activation
 from paddlemate.system import layout, process
 from paddlemate.verify.toolkits import run_toolkits
 from paddlemate.verify.verifier import Verifier

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from paddlemate.doctor.look import Look
+from paddlemate.environments.windows.clashes import openmp_runtimes
 from paddlemate.model.inspection import Inspection
-from paddlemate.probes.windows.clashes import openmp_runtimes
 
 
 def probe(look: Look, inspection: Inspection) -> Inspection:

@@ -5,10 +5,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from paddlemate.doctor.look import Look
+from paddlemate.environments.model_settings import model_settings
 from paddlemate.knowledge.windows import windows_table
 from paddlemate.model.inspection import Inspection
 from paddlemate.model.windows import LONGEST_PATH
-from paddlemate.probes.model_settings import model_settings
 from paddlemate.system import process
 
 

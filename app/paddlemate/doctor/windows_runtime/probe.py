@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from paddlemate.doctor.look import Look
+from paddlemate.environments.windows.clashes import old_runtime_first
+from paddlemate.environments.windows.runtime import lacking_at_start
 from paddlemate.model.inspection import Inspection
-from paddlemate.probes.windows.clashes import old_runtime_first
-from paddlemate.probes.windows.runtime import lacking_at_start
 
 
 def probe(look: Look, inspection: Inspection) -> Inspection:

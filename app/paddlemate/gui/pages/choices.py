@@ -27,7 +27,7 @@ from paddlemate.model.errors import Failure
 from paddlemate.model.install import InstallRequest, Proposal
 from paddlemate.model.machine import Host
 from paddlemate.workflows import preferences, recommend, survey
-from paddlemate.workflows.propose import propose
+from paddlemate.workflows.install_choice import propose
 
 _TYPING_PAUSE_MS = 250
 

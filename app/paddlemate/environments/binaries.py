@@ -7,15 +7,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddlemate.environments.integrity import Records
+from paddlemate.environments.loader import Loaded, Loader
+from paddlemate.environments.preloads import preloaded_for
+from paddlemate.environments.records import Entry, top_modules
 from paddlemate.knowledge.frameworks import framework_of_package, frameworks
 from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.inspection import Binaries, LoadProblem, Misbuilt
 from paddlemate.model.machine import Host
 from paddlemate.model.versions import dotted
-from paddlemate.probes.integrity import Records
-from paddlemate.probes.loader import Loaded, Loader
-from paddlemate.probes.preloads import preloaded_for
-from paddlemate.probes.records import Entry, top_modules
 from paddlemate.system import files, process
 
 _EXTENSION = re.compile(r"[^.]+\.(?:(?:cpython-|cp)(\d+)[a-z]*-[\w-]+\.(?:so|pyd)|abi3\.so|pyd)")

@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from paddlemate.environments.locators import active_prefix, conda_prefixes
+from paddlemate.environments.prefixes import read_interpreter, read_prefix
+from paddlemate.environments.windows import places, store
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import BadInput
 from paddlemate.model.text import say
-from paddlemate.probes.locators import active_prefix, conda_prefixes
-from paddlemate.probes.prefixes import read_interpreter, read_prefix
-from paddlemate.probes.windows import places, store
 from paddlemate.system import WINDOWS, folders, process
 
 

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from paddlemate.environments.prefixes import read_interpreter
 from paddlemate.model.environment import Environment
 from paddlemate.model.inspection import Kernel
-from paddlemate.probes.prefixes import read_interpreter
 from paddlemate.system import WINDOWS, files, folders, process
 
 _SYSTEM_FOLDERS = ["/usr/local/share/jupyter", "/usr/share/jupyter"]

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from paddlemate import __version__
 from paddlemate.changes import journal
+from paddlemate.environments.writability import require_vacant
 from paddlemate.knowledge.toolkits import toolkit_table
 from paddlemate.model.errors import BadInput, Failure
 from paddlemate.model.events import Monitor
@@ -27,13 +28,12 @@ from paddlemate.packages.building import as_wheels
 from paddlemate.packages.cache import bytes_over_network
 from paddlemate.packages.download import download, with_sizes
 from paddlemate.packages.kit_folder import MODELS, lay_out
+from paddlemate.packages.kit_manifest import described
 from paddlemate.packages.tags import Platform
 from paddlemate.planning.choice import choose, managed_pythons, with_assumptions, with_spare
 from paddlemate.planning.pythons import by_preference
 from paddlemate.planning.spec import parse_python, parse_requirement, parse_spec
 from paddlemate.planning.toolkits import fitted
-from paddlemate.probes.kit import described
-from paddlemate.probes.writability import require_vacant
 from paddlemate.provision.disk import disk_needs, require_room
 from paddlemate.provision.environments import all_environments
 from paddlemate.provision.machines import machine_to_judge
@@ -42,7 +42,7 @@ from paddlemate.provision.resolving import resolver_for
 from paddlemate.provision.sources import require_urls, source_steps, sources_for, within_constraints
 from paddlemate.system import files, folders
 from paddlemate.system.http import Client
-from paddlemate.workflows.propose import required_build
+from paddlemate.workflows.install_choice import required_build
 
 _PORTABLE_GLIBC = "2.28"  # Packages that need a newer one would tie the kit to few machines.
 

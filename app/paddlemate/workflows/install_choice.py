@@ -8,7 +8,13 @@ from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from paddlemate.changes.settled import require_settled
+from paddlemate.environments import lookup
+from paddlemate.environments.facts import inspect_environment
+from paddlemate.environments.prefixes import read_prefix
+from paddlemate.environments.windows.search import needs_activation
+from paddlemate.environments.writability import require_changeable, require_short_enough, require_vacant
 from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.machine.host import read_host
 from paddlemate.model.build import Build, Choice, Wish
 from paddlemate.model.environment import (
     ESSENTIAL_MODULES,
@@ -27,12 +33,6 @@ from paddlemate.planning.choice import choose, keep_installed, managed_pythons, 
 from paddlemate.planning.pythons import base_candidates, by_preference
 from paddlemate.planning.spec import admits, admitted_builds, parse_python, parse_requirement, parse_spec
 from paddlemate.planning.toolkits import Fit, fitted
-from paddlemate.probes import lookup
-from paddlemate.probes.environment import inspect_environment
-from paddlemate.probes.host import read_host
-from paddlemate.probes.prefixes import read_prefix
-from paddlemate.probes.windows.search import needs_activation
-from paddlemate.probes.writability import require_changeable, require_short_enough, require_vacant
 from paddlemate.provision import kits
 from paddlemate.provision.environments import all_environments, find_environment
 from paddlemate.provision.frameworks import installed_build
@@ -92,7 +92,7 @@ def _other_gpu_frameworks(build: Build, facts: EnvironmentFacts | None, extras: 
         if framework_of_package(canonicalize_name(parse_requirement(text).name))
         not in (None, build.framework)
     ]
-    return [*there, *added] if build.cuda else []
+    return [*there, *added] if build.accelerator else []
 
 
 def _validated(request: InstallRequest) -> InstallRequest:

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from paddlemate.environments.records import top_modules
+from paddlemate.environments.windows.binaries import DllReader
+from paddlemate.environments.windows.search import watch
 from paddlemate.knowledge.frameworks import frameworks
 from paddlemate.knowledge.windows import has_old_mutex, windows_table
 from paddlemate.model.environment import Distribution
 from paddlemate.model.events import Monitor
 from paddlemate.model.windows import OldRuntimeFirst, RuntimeDll
-from paddlemate.probes.records import top_modules
-from paddlemate.probes.windows.binaries import DllReader
-from paddlemate.probes.windows.search import watch
 from paddlemate.system import layout
 
 _MSVCP = "msvcp140.dll"

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddlemate.accelerators.nvidia.driver import read_driver
+from paddlemate.accelerators.nvidia.system_cuda import find_cudnn, find_toolkits
+from paddlemate.machine.windows import read_windows, windows_name
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import Host, canonical_arch
-from paddlemate.probes.driver import read_driver
-from paddlemate.probes.system_cuda import find_cudnn, find_toolkits
-from paddlemate.probes.windows.host import read_windows, windows_name
 from paddlemate.system import WINDOWS, files, folders, process
 from paddlemate.system.windows import machine
 

@@ -2,13 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
 
 from paddlemate.knowledge.windows import windows_table
-from paddlemate.model.machine import Card
 from paddlemate.model.versions import dotted
 from paddlemate.model.windows import VcRuntime, WindowsHost
-from paddlemate.probes.pci import card_of
 from paddlemate.system import files, pe
 from paddlemate.system.windows import machine, registry
 
@@ -52,14 +49,6 @@ def read_runtime(id: str) -> VcRuntime:
         version=min(filter(None, versions), key=dotted, default=None),
         missing=tuple(name for name in common if not pe.machine_of(str(system / name))),
     )
-
-
-def nvidia_cards() -> Iterator[Card]:
-    for ids in machine.pci_hardware_ids():
-        # A card's audio and USB functions share its vendor, but not its class.
-        matches = (re.match(r"PCI\\VEN_10DE&DEV_([0-9A-F]{4})&CC_030[02]", id.upper()) for id in ids)
-        if match := next(filter(None, matches), None):
-            yield card_of(int(match[1], 16))
 
 
 def _registered_version(key: registry.Key) -> str | None:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddlemate.environments import provenance
 from paddlemate.knowledge.accelerators import other_accelerators
 from paddlemate.knowledge.frameworks import Framework, frameworks, packages_of
 from paddlemate.model.environment import Distribution, InstalledFramework
 from paddlemate.model.inspection import Orphan
 from paddlemate.model.text import say
 from paddlemate.model.versions import dotted
-from paddlemate.probes import provenance
 from paddlemate.system import files
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from paddlemate.accelerators.nvidia import windows_cards as windows
+from paddlemate.accelerators.nvidia.pci import nvidia_cards
 from paddlemate.knowledge import nvidia
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import Card, Driver, DriverState
-from paddlemate.probes.pci import nvidia_cards
-from paddlemate.probes.windows import host as windows
 from paddlemate.system import WINDOWS, files, process
 
 # For each question. Without the persistence daemon, a single one may wake all the cards of a server.
@@ -59,7 +59,7 @@ def _read_lines(step_seconds: float, monitor: Monitor) -> tuple[list[_Line], pro
     lines: list[_Line] = []
     first, stall, stalls_in_a_row = 0, None, 0
     while True:
-        command = process.own_module("paddlemate.probes.nvml_child")
+        command = process.own_module("paddlemate.accelerators.nvidia.nvml_child")
         child = process.run(
             command,
             timeout=step_seconds,

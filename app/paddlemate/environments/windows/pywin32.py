@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from paddlemate.environments.windows.binaries import DllReader
+from paddlemate.environments.windows.search import Search, read_search, watch
 from paddlemate.knowledge.frameworks import packages_of
 from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import Kernel
 from paddlemate.model.windows import Pywin32, StaleDll
-from paddlemate.probes.windows.binaries import DllReader
-from paddlemate.probes.windows.search import Search, read_search, watch
 from paddlemate.system import files, layout, pe, process
 from paddlemate.system.windows import machine
 

@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
+from paddlemate.environments.distributions import names_and_versions
+from paddlemate.environments.windows import store
 from paddlemate.knowledge.frameworks import framework_of_package
 from paddlemate.model.environment import Environment
 from paddlemate.model.versions import dotted, major_minor
-from paddlemate.probes.distributions import names_and_versions
-from paddlemate.probes.windows import store
 from paddlemate.system import WINDOWS, files, folders, layout, pe
 
 INTERPRETER_NAME = re.compile(

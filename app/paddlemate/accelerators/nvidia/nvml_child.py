@@ -13,7 +13,7 @@ def main() -> None:
     except OSError:
         print(_LIBRARY_NOT_FOUND)
     else:
-        from paddlemate.probes import nvml_reader
+        from paddlemate.accelerators.nvidia import nvml_reader
 
         nvml_reader.main()
 

@@ -2,12 +2,12 @@
 
 import os
 
+from paddlemate.environments.windows.loader import DllLoader
+from paddlemate.environments.windows.search import Search, read_search, watch
 from paddlemate.knowledge.windows import runtime_of, windows_table
 from paddlemate.model.environment import EnvironmentFacts
 from paddlemate.model.events import Monitor
 from paddlemate.model.windows import RuntimeDll
-from paddlemate.probes.windows.loader import DllLoader
-from paddlemate.probes.windows.search import Search, read_search, watch
 from paddlemate.system import layout, process
 
 

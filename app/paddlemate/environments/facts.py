@@ -7,13 +7,13 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from paddlemate.environments.distributions import read_distributions, read_eggs
+from paddlemate.environments.frameworks import installed_frameworks, with_unmanaged_marked
+from paddlemate.environments.records import conda_record_of
 from paddlemate.knowledge.system_packages import compiled_modules
 from paddlemate.model.environment import Distribution, Environment, EnvironmentFacts, Interpreter
 from paddlemate.model.events import Monitor
 from paddlemate.model.text import Message, say
-from paddlemate.probes.distributions import read_distributions, read_eggs
-from paddlemate.probes.frameworks import installed_frameworks, with_unmanaged_marked
-from paddlemate.probes.records import conda_record_of
 from paddlemate.system import layout, process, target
 
 

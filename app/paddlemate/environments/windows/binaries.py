@@ -6,6 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddlemate.environments.binaries import compiled_modules_of
+from paddlemate.environments.integrity import Records
+from paddlemate.environments.preloads import preloaded_for
+from paddlemate.environments.records import top_modules
+from paddlemate.environments.windows.loader import DllLoader
+from paddlemate.environments.windows.runtime import runtime_dlls
+from paddlemate.environments.windows.search import Search, read_search
 from paddlemate.knowledge.builds import build_of
 from paddlemate.knowledge.frameworks import framework_of_package, frameworks
 from paddlemate.model.environment import Distribution, EnvironmentFacts
@@ -13,13 +20,6 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import Binaries, LoadProblem
 from paddlemate.model.machine import Host
 from paddlemate.model.requirements import requirements_of
-from paddlemate.probes.binaries import compiled_modules_of
-from paddlemate.probes.integrity import Records
-from paddlemate.probes.preloads import preloaded_for
-from paddlemate.probes.records import top_modules
-from paddlemate.probes.windows.loader import DllLoader
-from paddlemate.probes.windows.runtime import runtime_dlls
-from paddlemate.probes.windows.search import Search, read_search
 from paddlemate.system import layout, process
 from paddlemate.system.windows import machine
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from paddlemate.environments.prefixes import venv_config
 from paddlemate.model.environment import Environment, EnvironmentFacts
 from paddlemate.model.events import Monitor
 from paddlemate.model.versions import dotted
-from paddlemate.probes.prefixes import venv_config
 from paddlemate.system import WINDOWS, layout, process, target
 from paddlemate.system.windows import machine
 

@@ -23,7 +23,7 @@ def allowed_cards(host: Host, monitor: Monitor) -> list[Card]:
             for name, value in process.user_environment().items()
             if name != "CUDA_VISIBLE_DEVICES"
         }
-        command = process.own_module("paddlemate.verify.cuda_order")
+        command = process.own_module("paddlemate.accelerators.nvidia.cuda_order")
         order = process.run(command, timeout=_CUDA_START_SECONDS, monitor=monitor, env=env).stdout.split()
         cards.sort(key=lambda card: order.index(card.bus_id) if card.bus_id in order else len(order))
     return visible_cards(cards, host.cuda_visible_devices)

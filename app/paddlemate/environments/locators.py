@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddlemate.environments.conda_settings import conda_settings
+from paddlemate.environments.prefixes import INTERPRETER_NAME, read_interpreter, read_prefix, venv_config
+from paddlemate.environments.windows import places, store
 from paddlemate.model.environment import Environment
-from paddlemate.probes.conda_settings import conda_settings
-from paddlemate.probes.prefixes import INTERPRETER_NAME, read_interpreter, read_prefix, venv_config
-from paddlemate.probes.windows import places, store
 from paddlemate.system import WINDOWS, files, folders
 
 Variables = Mapping[str, str]

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paddlemate.environments.records import Entry, conda_files, conda_record_of
 from paddlemate.model.environment import Distribution
 from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import Damage, Overlap
-from paddlemate.probes.records import Entry, conda_files, conda_record_of
 from paddlemate.system import files
 from paddlemate.system.workers import side_by_side
 

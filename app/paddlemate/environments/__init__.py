@@ -1,0 +1,1 @@
+"""Finds Python environments, and reads their packages, files and settings."""

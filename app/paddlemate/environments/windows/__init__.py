@@ -1,0 +1,1 @@
+"""How Windows finds an environment's Python and its DLLs."""

@@ -1,0 +1,1 @@
+"""Reads this machine, or a file that describes another."""

@@ -1,1 +1,0 @@
-"""Read-only looks at the machine and its environments."""

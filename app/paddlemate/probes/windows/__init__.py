@@ -1,1 +1,0 @@
-"""Looks at a Windows machine and its environments."""
