@@ -18,10 +18,12 @@ def _open_wizard(language: str) -> int:
 def _run(arguments: list[str]) -> int:
     from paddlemate.i18n import preferred_language
     from paddlemate.model.errors import Failure
+    from paddlemate.system import log_file
 
     if not arguments:
         # The first paint need not wait for the command line's code, unless there is a failure to print.
-        with contextlib.suppress(Failure):
+        with contextlib.suppress(Failure), log_file.recording():
+            log_file.note_command("paddlemate")
             return _open_wizard(preferred_language())
 
     from paddlemate.cli.main import run

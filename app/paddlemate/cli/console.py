@@ -11,11 +11,11 @@ from paddlemate.cli.cells import inert, width
 from paddlemate.cli.progress import ProgressLine
 from paddlemate.i18n import Translator
 from paddlemate.i18n.summaries import Row
-from paddlemate.model.errors import ConsentMissing, Failure
+from paddlemate.model.errors import Cancelled, ConsentMissing, Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.findings import Finding
 from paddlemate.model.text import Message, say
-from paddlemate.system import streams
+from paddlemate.system import log_file, streams
 
 # Symbol, its ASCII stand-in, and colour.
 _MARKS = {
@@ -137,11 +137,14 @@ class Console:
             "message": self.t.render(failure.message),
             "details": failure.details,
         }
+        self.fields["log"] = log = log_file.path()
         if not self._as_json:
             self._stream = sys.stderr
             with contextlib.suppress(OSError):
                 self.line(failure.message, status="error")
                 self._details(failure.details)
+                if log and not isinstance(failure, Cancelled | ConsentMissing):
+                    self.line(say("log-file.named", path=log), indent=2)
 
     def finish(self) -> None:
         with contextlib.suppress(OSError):

@@ -1,7 +1,9 @@
 """Runs one command, and turns every way that it can end into output and an exit code."""
 
 import importlib
+import logging
 import os
+from argparse import Namespace
 from collections.abc import Callable
 
 from paddlemate.cli import arguments
@@ -9,8 +11,10 @@ from paddlemate.cli.console import Console
 from paddlemate.i18n import Translator, preferred_language
 from paddlemate.model.errors import BadInput, as_failure
 from paddlemate.model.text import say
-from paddlemate.system import streams
+from paddlemate.system import folders, log_file, streams
 from paddlemate.system.signals import on_request_to_stop
+
+_log = logging.getLogger(__name__)
 
 # Imported on demand, so that a quick look does not pay for the installer's libraries.
 _MODULE_OF = {
@@ -26,6 +30,14 @@ _MODULE_OF = {
 
 
 def run(argv: list[str], open_wizard: Callable[[str], int]) -> int:
+    with log_file.recording():
+        log_file.note_command(log_file.command_line(["paddlemate", *argv]))
+        code = _run(argv, open_wizard)
+        _log.info("exit code %d", code)
+    return code
+
+
+def _run(argv: list[str], open_wizard: Callable[[str], int]) -> int:
     streams.prepare()
     as_json, language = arguments.early_options(argv)
     console = Console(Translator(language or preferred_language()), as_json)
@@ -35,6 +47,7 @@ def run(argv: list[str], open_wizard: Callable[[str], int]) -> int:
             if as_json:
                 raise BadInput("bad-usage", say("error.json-needs-command"))
             return open_wizard(console.t.language)
+        _note_environment(options)
         _cancel_on_signals(console)
         module = importlib.import_module(_MODULE_OF[options.command])
         code: int = getattr(module, options.command.replace("-", "_"))(options, console)
@@ -45,12 +58,21 @@ def run(argv: list[str], open_wizard: Callable[[str], int]) -> int:
         if os.environ.get("PADDLEMATE_DEBUG"):
             raise
         failure = as_failure(error)
+        log_file.note_failure(failure, error)
         console.fail(failure)
         code = failure.exit_code
     _mention_interruptions(console)
     console.finish()
     streams.abandon_dead_ones()
     return code
+
+
+def _note_environment(options: Namespace) -> None:
+    """Before anything can fail. A name or an interpreter stands for a folder that is not known yet."""
+    if new := getattr(options, "new", None):
+        log_file.note_environment(new)
+    elif (named := getattr(options, "env", None)) and os.path.isdir(folders.absolute(named)):
+        log_file.note_environment(named)
 
 
 def _mention_interruptions(console: Console) -> None:

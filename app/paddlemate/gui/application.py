@@ -1,3 +1,4 @@
+import logging
 import os
 import sys
 
@@ -15,6 +16,7 @@ def run(language: str) -> int:
         if kind == QtMsgType.QtFatalMsg:
             # Qt aborts as soon as this returns, typically over a display that does not answer.
             print(Translator(language)("error.display-unusable"), file=sys.stderr, flush=True)
+            logging.getLogger(__name__).error("Qt cannot start: %s", text)
             os._exit(2)
         # Qt blames xcb-cursor for any failure to start, and that has been ruled out by now.
         if "xcb-cursor" not in text:

@@ -1,5 +1,6 @@
 """Work off the window's thread, so that the window never freezes."""
 
+import logging
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from paddlemate.model.errors import Failure, as_failure
 from paddlemate.model.events import Monitor, Progress
+from paddlemate.system import log_file
+
+_log = logging.getLogger(__name__)
 
 
 class Job(QObject):
@@ -40,11 +44,16 @@ class Job(QObject):
         self.progressed.emit(progress)
 
     def _run(self) -> None:
+        name = _name_of(self._work)
+        log_file.note_command(f"wizard {name}")
         try:
             result = self._work(self.monitor)
         except Exception as error:
-            self._ended.emit(None, as_failure(error))
+            failure = as_failure(error)
+            log_file.note_failure(failure, error)
+            self._ended.emit(None, failure)
         else:
+            _log.info("done: %s", name)
             self._ended.emit(result, None)
 
     def _deliver(self, result: object, failure: Failure | None) -> None:
@@ -52,3 +61,10 @@ class Job(QObject):
             self._failed(failure)
         else:
             self._done(result)
+
+
+def _name_of(work: Callable[..., Any]) -> str:
+    """Of the function, or of the one that a partial or a lambda comes from."""
+    function = getattr(work, "func", work)
+    name = getattr(function, "__qualname__", type(function).__name__).removesuffix(".<locals>.<lambda>")
+    return f"{function.__module__.removeprefix('paddlemate.')}.{name}"

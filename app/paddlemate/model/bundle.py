@@ -41,6 +41,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
     variables: dict[str, str] = {}
     history: tuple[Change, ...] = ()
     conda_history: str = ""
+    own_log: str = ""
 
 
 class HelpRequest(Struct, frozen=True, kw_only=True):

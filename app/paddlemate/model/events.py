@@ -1,5 +1,6 @@
 """How long work reports progress and learns that it should stop."""
 
+import logging
 import threading
 from collections.abc import Callable
 
@@ -7,6 +8,8 @@ from msgspec import Struct
 
 from paddlemate.model.errors import Cancelled
 from paddlemate.model.text import Message
+
+_log = logging.getLogger(__name__)
 
 
 class Progress(Struct, frozen=True):
@@ -30,12 +33,16 @@ class Monitor:
     def __init__(self, listener: Callable[[Progress], None] | None = None) -> None:
         self._listener = listener
         self._cancelled = threading.Event()
+        self._activity: Message | None = None
 
     def begin(self, activity: Message) -> None:
         self.check()
         self.report(Progress(activity))
 
     def report(self, progress: Progress) -> None:
+        if progress.activity != self._activity:
+            self._activity = progress.activity
+            _log.info("%s", progress.activity)
         if self._listener:
             self._listener(progress)
 

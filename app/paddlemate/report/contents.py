@@ -36,6 +36,7 @@ def files_of(bundle: Bundle, bug_report: str, t: Translator) -> dict[str, str]:
         "verification.txt": sections.verification_output(bundle.diagnosis),
         "history.txt": sections.history(bundle.history, t),
         **({"conda-history.txt": bundle.conda_history} if bundle.conda_history else {}),
+        **({"paddlemate.log": bundle.own_log} if bundle.own_log else {}),
         **{f"logs/{log.name}": log.text for log in bundle.logs},
     }
     manifest = stored.Manifest(

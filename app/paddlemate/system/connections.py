@@ -3,6 +3,7 @@
 Each wait is made of short ones. Shutting a socket down from another thread is not sure to wake it on Windows.
 """
 
+import logging
 import math
 import os
 import socket
@@ -28,6 +29,8 @@ from paddlemate.model.text import say
 from paddlemate.system import WINDOWS, tasks
 
 _CHUNK = 2**18
+
+_log = logging.getLogger(__name__)
 
 
 class _Socket(socket.socket):
@@ -182,6 +185,10 @@ class _ContextForUrllib3(ssl.SSLContext):
         return self.real.wrap_bio(*args, **options)
 
 
+def _log_request(request: requests.PreparedRequest, outcome: str, started: float) -> None:
+    _log.info("%s %s -> %s after %.2f s", request.method, request.url, outcome, time.monotonic() - started)
+
+
 class Adapter(HTTPAdapter):
     """For one thread."""
 
@@ -189,6 +196,17 @@ class Adapter(HTTPAdapter):
         self._certificates = certificates
         self._context = _ContextForUrllib3(ssl.PROTOCOL_TLS_CLIENT)
         super().__init__()
+
+    def send(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> requests.Response:
+        """Each retry and each step of a redirect comes through here."""
+        started = time.monotonic()
+        try:
+            response = super().send(request, *args, **kwargs)
+        except Exception as error:
+            _log_request(request, type(error).__name__, started)
+            raise
+        _log_request(request, str(response.status_code), started)
+        return response
 
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         super().init_poolmanager(*args, ssl_context=self._context, **kwargs)

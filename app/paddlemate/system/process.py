@@ -1,6 +1,7 @@
 """The one place that starts other programs."""
 
 import contextlib
+import logging
 import os
 import signal
 import subprocess
@@ -16,12 +17,14 @@ from msgspec import Struct
 
 from paddlemate.model.events import Monitor
 from paddlemate.model.text import Message, say
-from paddlemate.system import WINDOWS, encoding, folders, frozen
+from paddlemate.system import WINDOWS, encoding, folders, frozen, log_file
 from paddlemate.system.windows import children
 
 _CHUNK = 65536
 _CHUNKS_KEPT = 4096
 _FIRST_WINDOWS_STATUS = 0xC0000000
+
+_log = logging.getLogger(__name__)
 
 
 class Finished(Struct, frozen=True):
@@ -77,6 +80,27 @@ def run(
 
     The child stays in our process group, so that whatever kills the group also stops its writing.
     """
+    line, started = log_file.command_line(command), time.monotonic()
+    _log.info("starting: %s", line)
+    try:
+        finished = _run(command, timeout, monitor or Monitor(), env, cwd, stdin, output_resets_timeout)
+    except BaseException as error:
+        _log.info("%s after %.2f s: %s", type(error).__name__, time.monotonic() - started, line)
+        raise
+    ending = "timed out" if finished.code is None else f"exit code {finished.code}"
+    _log.info("%s after %.2f s: %s", ending, time.monotonic() - started, line)
+    return finished
+
+
+def _run(
+    command: Sequence[str | Path],
+    timeout: float,
+    monitor: Monitor,
+    env: Mapping[str, str] | None,
+    cwd: Path | None,
+    stdin: bytes,
+    output_resets_timeout: bool,
+) -> Finished:
     variables = dict(user_environment() if env is None else env)
     if WINDOWS:
         children.prepare()
@@ -97,7 +121,7 @@ def run(
     threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True).start()
     with children.bound_to_us(child.pid) if WINDOWS else contextlib.nullcontext():
         try:
-            code = _wait(child, stdout, timeout, output_resets_timeout, monitor or Monitor())
+            code = _wait(child, stdout, timeout, output_resets_timeout, monitor)
         finally:
             if child.poll() is None:
                 _kill_tree(child)
@@ -106,6 +130,7 @@ def run(
 
 def start_detached(command: Sequence[str | Path], *, env: Mapping[str, str], cwd: Path) -> None:
     """For a program that outlives us, such as a terminal."""
+    _log.info("starting, not waited for: %s", log_file.command_line(command))
     if WINDOWS:
         child = subprocess.Popen(command, env=env, cwd=cwd, creationflags=children.OWN_CONSOLE_AND_DIALOGS)
     else:

@@ -3,6 +3,7 @@
 import datetime
 import os
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -31,13 +32,14 @@ from paddlemate.model.text import say
 from paddlemate.report import archive, bug_report, sections
 from paddlemate.report.contents import files_of
 from paddlemate.report.redaction import redacted
-from paddlemate.system import files, folders, process
+from paddlemate.system import files, folders, log_file, process
 from paddlemate.workflows import diagnose, explain
 from paddlemate.workflows.explain import Log
 
 _MOST_LOGS = 20
 _KEPT_OF_START, _KEPT_OF_END = 500_000, 2_000_000
 _NEWEST_CHANGES = 200
+_KEPT_OF_OWN_LOG = 300_000
 
 
 def draft(reference: str | None, logs: Sequence[Log], language: str, monitor: Monitor) -> dict[str, str]:
@@ -60,6 +62,7 @@ def draft(reference: str | None, logs: Sequence[Log], language: str, monitor: Mo
         variables=allowed_variables(variables),
         history=tuple(journal.changes(Path(prefix) if prefix else None)[0][:_NEWEST_CHANGES]),
         conda_history=_ending(files.read_text(Path(prefix, "conda-meta/history"))) if prefix else "",
+        own_log=_own_log(prefix, with_last_failure=reference is None or any(map(_is_our_failure, logs))),
     )
     about_a_log = read and not has_error(diagnosis.findings)
     problem = settled(read[0][1], diagnosis) if about_a_log else explain.of_diagnosis(diagnosis)
@@ -149,12 +152,27 @@ def _read(number: int, log: Log, monitor: Monitor) -> tuple[AddedLog, Explanatio
     return AddedLog(f"{number}-{stem}.txt", text, (*explanation.findings, *explanation.asides)), explanation
 
 
-def _ending(text: str) -> str:
+def _is_our_failure(log: Log) -> bool:
+    return log.name == "failure" and log.text is not None
+
+
+def _own_log(prefix: str | None, *, with_last_failure: bool) -> str:
+    """`with_last_failure` is for an install that failed, which leaves no environment to name."""
+    if prefix:
+        log_file.note_environment(prefix)
+    text = _ending(log_file.commands_about(prefix, with_last_failure=with_last_failure), _KEPT_OF_OWN_LOG)
+    # The environment that PaddleMate runs from may be another of the user's.
+    if prefix and not files.is_inside(prefix, sys.prefix):
+        text = re.sub(rf'(?<=[\s"=]){re.escape(sys.prefix + os.sep)}', "PADDLEMATE/", text)
+    return text
+
+
+def _ending(text: str, length: int = _KEPT_OF_END) -> str:
     """Cut at the end of a line, since half of a secret would not be recognised."""
-    if len(text) <= _KEPT_OF_END:
+    if len(text) <= length:
         return text
-    text = text[-_KEPT_OF_END:]
-    return text[text.find("\n", 0, _KEPT_OF_END // 2) + 1 :]
+    text = text[-length:]
+    return text[text.find("\n", 0, length // 2) + 1 :]
 
 
 def _settings(variables: dict[str, str], prefix: Path) -> dict[str, dict[str, Any]]:

@@ -7,6 +7,7 @@ from paddlemate.i18n import Translator
 from paddlemate.model.errors import Failure
 from paddlemate.model.sources import PythonUnavailable
 from paddlemate.model.text import paragraphs, say
+from paddlemate.system import log_file
 
 _PYTHON_DOWNLOADS = "https://www.python.org/downloads/"
 
@@ -19,6 +20,8 @@ def failure_page(
         "failure", t("gui.stopped" if cancelled else "gui.failed"), status="info" if cancelled else "error"
     )
     details = [widgets.details(failure.details, t, 220)] if failure.details else []
+    if not cancelled and (log := log_file.path()):
+        details += [widgets.label(t("log-file.label"), "muted"), widgets.copyable(log, t)]
     page.add(widgets.card(widgets.label(t.render(failure.message)), *details))
     page.add_back(t("gui.back"), back)
     page.add_button(t(retry_label), "retry", retry, primary=True)
