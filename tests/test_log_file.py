@@ -163,6 +163,13 @@ def test_a_bundle_has_the_redacted_log_of_its_own_environment_only(tmp_path, mon
     assert ("never-made" in unnamed, "secret-" in unnamed) == (True, False)
 
 
+def test_a_command_about_the_active_environment_is_in_its_bundle(tmp_path):
+    prefix = venv(tmp_path / "env")
+    paddlemate("doctor", "--quick", VIRTUAL_ENV=prefix)
+    paddlemate("undo", "--dry-run", VIRTUAL_ENV=prefix)
+    assert re.findall(r"command: paddlemate (\w+)", bundled("--env", prefix)) == ["doctor", "undo", "bundle"]
+
+
 def test_a_bundle_leaves_out_late_records_of_the_wizards_other_environment(tmp_path):
     prefix, other = venv(tmp_path / "env"), tmp_path / "env-secret"
     with log_file.recording():

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from paddlemate.model.errors import Failure
 from paddlemate.model.text import say
-from paddlemate.system import folders
+from paddlemate.system import folders, log_file
 
 _PATIENCE_SECONDS = 0.3  # Another may only be asking whether it is held.
 
 
 @contextlib.contextmanager
 def environment_lock(prefix: Path) -> Iterator[None]:
+    log_file.note_environment(prefix)
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while (held := _taken(prefix)) is None:
         if time.monotonic() > deadline:
