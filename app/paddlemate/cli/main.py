@@ -16,18 +16,6 @@ from paddlemate.system.signals import on_request_to_stop
 
 _log = logging.getLogger(__name__)
 
-# Imported on demand, so that a quick look does not pay for the installer's libraries.
-_MODULE_OF = {
-    **dict.fromkeys(("envs", "doctor", "recommend", "verify"), "paddlemate.cli.looking"),
-    **dict.fromkeys(("history", "undo"), "paddlemate.cli.undoing"),
-    **dict.fromkeys(("explain", "bundle"), "paddlemate.cli.asking"),
-    "settings": "paddlemate.cli.settings",
-    "kit": "paddlemate.cli.kit",
-    "install": "paddlemate.cli.installing",
-    "repair": "paddlemate.cli.repairing",
-    "install-runtime": "paddlemate.cli.runtime",
-}
-
 
 def run(argv: list[str], open_wizard: Callable[[str], int]) -> int:
     with log_file.recording():
@@ -49,8 +37,9 @@ def _run(argv: list[str], open_wizard: Callable[[str], int]) -> int:
             return open_wizard(console.t.language)
         _note_environment(options)
         _cancel_on_signals(console)
-        module = importlib.import_module(_MODULE_OF[options.command])
-        code: int = getattr(module, options.command.replace("-", "_"))(options, console)
+        # On demand, so that a quick look does not pay for the installer's libraries.
+        command = importlib.import_module(f"paddlemate.cli.commands.{options.command.replace('-', '_')}")
+        code: int = command.run(options, console)
     except BrokenPipeError:
         streams.abandon_dead_ones()
         return 1

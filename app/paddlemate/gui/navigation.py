@@ -74,49 +74,49 @@ def _offer_undo(window: Window, page: Page) -> None:
 
 
 def _undo(window: Window, prefix: str) -> None:
-    from paddlemate.gui.history_flow import HistoryFlow
+    from paddlemate.gui.flows.history.flow import HistoryFlow
 
     HistoryFlow(window, lambda: _home(window)).plan_undo(prefix)
 
 
 def _install(window: Window) -> None:
-    from paddlemate.gui.install_flow import InstallFlow
+    from paddlemate.gui.flows.install.flow import InstallFlow
 
     InstallFlow(window, lambda: _home(window)).check_machine()
 
 
 def _repair(window: Window, environment: str | None = None) -> None:
-    from paddlemate.gui.repair_flow import RepairFlow
+    from paddlemate.gui.flows.repair.flow import RepairFlow
 
     flow = RepairFlow(window, lambda: _home(window))
     flow.diagnose(environment) if environment else flow.choose_environment()
 
 
 def _explain(window: Window) -> None:
-    from paddlemate.gui.explain_flow import ExplainFlow
+    from paddlemate.gui.flows.explain.flow import ExplainFlow
 
     ExplainFlow(window, lambda: _home(window)).ask_for_log()
 
 
 def _bundle(window: Window) -> None:
-    from paddlemate.gui.bundle_flow import BundleFlow
+    from paddlemate.gui.flows.bundle.flow import BundleFlow
 
     BundleFlow(window, lambda: _home(window)).choose()
 
 
 def _history(window: Window) -> None:
-    from paddlemate.gui.history_flow import HistoryFlow
+    from paddlemate.gui.flows.history.flow import HistoryFlow
 
     HistoryFlow(window, lambda: _home(window)).list_changes()
 
 
 def _kit(window: Window) -> None:
-    from paddlemate.gui.kit_flow import KitFlow
+    from paddlemate.gui.flows.kit.flow import KitFlow
 
     KitFlow(window, lambda: _home(window)).choose()
 
 
 def _settings(window: Window) -> None:
-    from paddlemate.gui.settings_flow import SettingsFlow
+    from paddlemate.gui.flows.settings.flow import SettingsFlow
 
     SettingsFlow(window, lambda: _home(window)).show()

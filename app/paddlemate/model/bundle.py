@@ -7,6 +7,7 @@ from msgspec import Struct
 from paddlemate.model.findings import Finding
 from paddlemate.model.history import Change
 from paddlemate.model.snapshot import Diagnosis
+from paddlemate.model.verification import Verification
 
 
 class Identity(Struct, frozen=True, kw_only=True):
@@ -31,10 +32,19 @@ class PathTraits(Struct, frozen=True):
     is_ascii: bool
 
 
+class StoredView(Struct, frozen=True):
+    """One framework's facts, as they were read from a bundle."""
+
+    framework: str | None
+    verification: Verification | None
+    inspection: dict[str, Any]
+
+
 class Bundle(Struct, frozen=True, kw_only=True):
     created: str
     version: str
     diagnosis: Diagnosis
+    stored_views: tuple[StoredView, ...] = ()
     logs: tuple[AddedLog, ...] = ()
     paths: dict[str, PathTraits] = {}
     settings: dict[str, dict[str, Any]] = {}  # by tool and file

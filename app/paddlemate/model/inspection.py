@@ -1,6 +1,6 @@
 """Facts from a close look at one environment: its files, its binaries, and what surrounds it."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -123,7 +123,7 @@ class Inspection(Struct, frozen=True, kw_only=True):
     cuda: tuple[CudaLookup, ...] = ()
     windows: WindowsInspection = WindowsInspection()
     failed_probes: tuple[ProbeFailure, ...] = ()
-    own: tuple[Struct, ...] = ()
+    own: tuple[Any, ...] = ()
 
     def of(self, kind: type[Record]) -> Record:
         """An empty one where its probe did not run."""

@@ -7,7 +7,7 @@ from paddlemate.environments import locators, lookup
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import BadInput
 from paddlemate.model.text import say
-from paddlemate.system import process
+from paddlemate.system import log_file, process
 
 
 def all_environments() -> list[Environment]:
@@ -19,4 +19,5 @@ def find_environment(reference: str | None) -> Environment:
     found = lookup.default_environment() if reference is None else lookup.named_environment(reference)
     if found is None:
         raise BadInput("not-an-environment", say("error.no-python"))
+    log_file.note_environment(found.path)
     return found

@@ -7,11 +7,12 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
-from paddlemate.model.bundle import AddedLog, Bundle
+from paddlemate.model.baseline import Baseline
+from paddlemate.model.bundle import AddedLog, Bundle, StoredView
 from paddlemate.model.errors import BadInput
 from paddlemate.model.events import Monitor
 from paddlemate.model.inspection import Inspection
@@ -98,7 +99,9 @@ def _read(archive: zipfile.ZipFile, path: str) -> Bundle:
         _record(archive, "findings.json", stored.Findings),
     )
     inspection = Inspection(windows=WindowsInspection(runtime=facts.runtime_dlls))
-    snapshot = Snapshot(facts.host, facts.environment, facts.verification, inspection)
+    baseline = _optional(archive, "baseline.json", Baseline)
+    snapshot = Snapshot(facts.host, facts.environment, facts.verification, inspection, baseline=baseline)
+    alone = StoredView(None, facts.verification, _optional(archive, "inspection.json", dict[str, Any]) or {})
     return Bundle(
         created=manifest.created,
         version=manifest.paddlemate,
@@ -107,6 +110,7 @@ def _read(archive: zipfile.ZipFile, path: str) -> Bundle:
             AddedLog(name, "", tuple(f.restored() for f in each)) for name, each in found.logs.items()
         ),
         paths=manifest.paths,
+        stored_views=_optional(archive, "frameworks.json", tuple[StoredView, ...]) or (alone,),
     )
 
 
@@ -117,6 +121,13 @@ class _Versioned(msgspec.Struct):
 def _record(archive: zipfile.ZipFile, name: str, shape: type[T]) -> T:
     with archive.open(name) as file:
         return msgspec.convert(documents.parse_json(file.read(_LARGEST_RECORD)), shape)
+
+
+def _optional(archive: zipfile.ZipFile, name: str, shape: type[T]) -> T | None:
+    """What the user saw can be shown without it."""
+    with contextlib.suppress(KeyError, ValueError):
+        return _record(archive, name, shape)
+    return None
 
 
 def _require_at_most(size: int, largest: int, what: str, path: str) -> None:

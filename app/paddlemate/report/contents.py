@@ -5,9 +5,10 @@ import json
 import msgspec
 
 from paddlemate.i18n import Translator
-from paddlemate.model.bundle import Bundle
+from paddlemate.model.bundle import Bundle, StoredView
 from paddlemate.report import sections, stored
 from paddlemate.report.page import html_report
+from paddlemate.report.stored_inspection import document_of
 
 
 def files_of(bundle: Bundle, bug_report: str, t: Translator) -> dict[str, str]:
@@ -22,13 +23,20 @@ def files_of(bundle: Bundle, bug_report: str, t: Translator) -> dict[str, str]:
         verification=snapshot.verification,
         runtime_dlls=snapshot.inspection.windows.runtime,
     )
+    views = [
+        StoredView(
+            view.framework.name if view.framework else None, view.verification, document_of(view.inspection)
+        )
+        for view in bundle.diagnosis.views
+    ]
     texts = {
         "report.html": html_report(bundle, t),
         "bug-report.md": bug_report,
         "findings.json": _json(findings),
         "machine.json": _json(snapshot.machine),
         "facts.json": _json(facts),
-        "inspection.json": _json(snapshot.inspection),
+        "inspection.json": _json(document_of(snapshot.inspection)),
+        **({"frameworks.json": _json(views)} if views else {}),
         "baseline.json": _json(snapshot.baseline),
         "packages.txt": sections.packages(snapshot),
         "settings.json": _json(bundle.settings),

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from paddlemate import __version__
 from paddlemate.changes import journal
+from paddlemate.doctor import replay
 from paddlemate.environments.conda_settings import conda_settings
 from paddlemate.environments.locators import conda_roots
 from paddlemate.environments.pip_settings import pip_options
@@ -26,7 +27,7 @@ from paddlemate.model.bundle import AddedLog, Bundle, HelpRequest, PathTraits
 from paddlemate.model.errors import BadInput
 from paddlemate.model.events import Monitor
 from paddlemate.model.explanation import Explanation
-from paddlemate.model.findings import has_error
+from paddlemate.model.findings import Finding, has_error
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import say
 from paddlemate.report import archive, bug_report, sections
@@ -99,6 +100,10 @@ def open_bundle(path: str) -> Bundle:
     return archive.read_bundle(path)
 
 
+def rejudge(bundle: Bundle) -> tuple[Finding, ...]:
+    return replay.rejudged(bundle)
+
+
 def help_request(
     problem: Explanation, diagnosis: Diagnosis | None, language: str, monitor: Monitor | None = None
 ) -> HelpRequest:
@@ -130,7 +135,7 @@ def _assignments(*tables: Mapping[str, Any]) -> list[str]:
 
 def _anonymous(diagnosis: Diagnosis) -> Diagnosis:
     host = without_others_processes(diagnosis.snapshot.host)
-    return diagnosis if host == diagnosis.snapshot.host else diagnose.rejudged(diagnosis, host)
+    return diagnosis if host == diagnosis.snapshot.host else diagnose.judged_again(diagnosis, host)
 
 
 def _read(number: int, log: Log, monitor: Monitor) -> tuple[AddedLog, Explanation]:

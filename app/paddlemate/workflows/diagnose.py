@@ -16,18 +16,20 @@ from paddlemate.model.snapshot import Diagnosis, Snapshot
 from paddlemate.model.text import say
 from paddlemate.model.verification import Options, Verification
 from paddlemate.provision.environments import find_environment
-from paddlemate.system import tasks
+from paddlemate.system import log_file, tasks
 
 
 def diagnose(reference: str | None, monitor: Monitor, options: Options | None = None) -> Diagnosis:
     environment = lookup.default_environment() if reference is None else lookup.named_environment(reference)
+    if environment:
+        log_file.note_environment(environment.path)
     snapshot = _look(environment, monitor)
     from paddlemate.doctor import runner
 
     return runner.judge_with_journal(runner.examine(snapshot, monitor, options or Options()))
 
 
-def rejudged(diagnosis: Diagnosis, host: Host | None = None) -> Diagnosis:
+def judged_again(diagnosis: Diagnosis, host: Host | None = None) -> Diagnosis:
     """The same facts, with what the journal has learnt since."""
     from paddlemate.doctor import runner
 

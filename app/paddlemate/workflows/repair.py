@@ -191,7 +191,7 @@ class Repair:
             _log.info("fix for %s undone: %s", cure.findings[0].id, verdict.reason.key)
             journal.note_unhelpful(work.change, [finding.fingerprint for finding in cure.findings])
             self.attempts.append(Attempt(cure.findings[0], Result.TAKEN_BACK, verdict.reason))
-            self.diagnosis = diagnose.rejudged(self.diagnosis)
+            self.diagnosis = diagnose.judged_again(self.diagnosis)
             self._settled.difference_update(finding.key for finding in cure.findings if finding.fallback)
         else:
             self._change, self.diagnosis = work.change, after

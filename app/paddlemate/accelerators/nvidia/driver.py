@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from paddlemate.accelerators.nvidia import windows_cards as windows
+from paddlemate.accelerators.nvidia import windows_cards
 from paddlemate.accelerators.nvidia.pci import nvidia_cards
 from paddlemate.knowledge import nvidia
 from paddlemate.model.events import Monitor
@@ -34,7 +34,7 @@ class _Line(msgspec.Struct):
 
 
 def read_driver(monitor: Monitor, root: Path = Path("/")) -> Driver:
-    on_bus = tuple(windows.nvidia_cards() if WINDOWS else nvidia_cards(root))
+    on_bus = tuple(windows_cards.nvidia_cards() if WINDOWS else nvidia_cards(root))
     lines, stall = _read_lines(max(_STEP_SECONDS, _SECONDS_TO_WAKE_A_CARD * len(on_bus)), monitor)
     cards = _cards(lines)
     said = [*(line.detail or line.lost for line in lines), stall.stderr.strip() if stall else ""]

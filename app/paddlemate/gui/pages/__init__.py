@@ -1,1 +1,1 @@
-"""One module a page. Pages show records and collect choices; they decide nothing."""
+"""The pages that several flows show. Pages show records and collect choices; they decide nothing."""

@@ -1,8 +1,8 @@
 """History, and undo with its own consent."""
 
-from paddlemate.gui.help_flow import show_failure
+from paddlemate.gui.flows.help import show_failure
+from paddlemate.gui.flows.history.history_page import history_page, undo_page
 from paddlemate.gui.page import Action
-from paddlemate.gui.pages.history import history_page, undo_page
 from paddlemate.gui.window import Window
 from paddlemate.model.errors import Failure
 from paddlemate.workflows import history

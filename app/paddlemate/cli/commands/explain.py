@@ -1,23 +1,21 @@
-"""`explain` and `bundle`."""
-
 from argparse import Namespace
 
 from paddlemate.cli import reports, shapes
 from paddlemate.cli.console import Console
 from paddlemate.i18n import summaries
-from paddlemate.model.text import say, size_text
+from paddlemate.model.text import say
 from paddlemate.system import streams
 from paddlemate.workflows import bundle as bundles
-from paddlemate.workflows import explain as explaining
+from paddlemate.workflows import explain
 
 
-def explain(options: Namespace, console: Console) -> int:
+def run(options: Namespace, console: Console) -> int:
     console.fields["findings"] = []
     with console.waiting_for_input(options.log == "-"):
-        found = explaining.explain(explaining.Log(options.log), console.monitor)
+        found = explain.explain(explain.Log(options.log), console.monitor)
     diagnosis = None
     if options.env is not None:
-        found, diagnosis = explaining.with_environment(found, options.env, console.monitor)
+        found, diagnosis = explain.with_environment(found, options.env, console.monitor)
     request = bundles.help_request(found, diagnosis, console.t.language, console.monitor)
     console.fields |= {
         "findings": shapes.findings(found.findings, console.t),
@@ -40,7 +38,7 @@ def explain(options: Namespace, console: Console) -> int:
         console.findings(found.asides)
     if diagnosis:
         reports.repair_hint([*found.findings, *found.asides], diagnosis.snapshot.prefix, console)
-    elif explaining.may_have_a_cure(found):
+    elif explain.may_have_a_cure(found):
         console.line()
         console.line(say("cli.explain-with-env"))
     if not found.findings or found.findings[0].likely:
@@ -48,18 +46,4 @@ def explain(options: Namespace, console: Console) -> int:
         if request.search_url:
             console.line(say("cli.search", url=request.search_url))
         console.line(say("cli.report-hint", url=request.new_issue_url))
-    return 0
-
-
-def bundle(options: Namespace, console: Console) -> int:
-    bundles.destination(options.output)
-    logs = [explaining.Log(path) for path in options.logs]
-    with console.waiting_for_input("-" in options.logs):
-        texts = bundles.draft(options.env, logs, console.t.language, console.monitor)
-    path = bundles.save(texts, options.output, console.monitor)
-    console.fields["bundle"] = {"path": str(path), "files": list(texts)}
-    console.line(say("report.saved", path=str(path)), status="ok")
-    console.rows(summaries.Row("info", name, size_text(len(text.encode()))) for name, text in texts.items())
-    console.line()
-    console.line(say("report.redacted"))
     return 0

@@ -1,5 +1,3 @@
-"""`settings`."""
-
 from argparse import Namespace
 
 from paddlemate.cli.console import Console
@@ -11,7 +9,7 @@ from paddlemate.workflows import preferences, tables
 _FIELDS = ("language", "mirror", "proxy", "cache")
 
 
-def settings(options: Namespace, console: Console) -> int:
+def run(options: Namespace, console: Console) -> int:
     if options.reset:
         preferences.reset()
     given = {name: value for name in _FIELDS if (value := getattr(options, name)) is not None}

@@ -5,7 +5,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from paddlemate.gui import widgets
-from paddlemate.gui.help_flow import show_failure
+from paddlemate.gui.flows.help import show_failure
 from paddlemate.gui.page import Action, Page, Slot
 from paddlemate.gui.pages.review import steps_card
 from paddlemate.gui.window import Window

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from paddlemate.gui.bundle_flow import BundleFlow
-from paddlemate.gui.help_flow import help_card
+from paddlemate.gui.flows.bundle.flow import BundleFlow
+from paddlemate.gui.flows.explain.explanation_page import explanation_page
+from paddlemate.gui.flows.explain.log_page import log_page
+from paddlemate.gui.flows.help import help_card
+from paddlemate.gui.flows.repair.flow import RepairFlow
+from paddlemate.gui.flows.vendor import VendorFlow
 from paddlemate.gui.page import Action
 from paddlemate.gui.pages.environment import environment_page
-from paddlemate.gui.pages.explanation import explanation_page
 from paddlemate.gui.pages.failure import failure_page
-from paddlemate.gui.pages.log import log_page
-from paddlemate.gui.repair_flow import RepairFlow
-from paddlemate.gui.vendor_flow import VendorFlow
 from paddlemate.gui.window import Window, place_in
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import Cancelled, Failure

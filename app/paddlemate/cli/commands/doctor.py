@@ -1,5 +1,3 @@
-"""The commands that change nothing."""
-
 from argparse import Namespace
 
 import msgspec
@@ -7,37 +5,20 @@ import msgspec
 from paddlemate.cli import reports, shapes
 from paddlemate.cli.console import Console
 from paddlemate.i18n import summaries
-from paddlemate.model.errors import Failure
 from paddlemate.model.snapshot import Diagnosis
-from paddlemate.model.text import paragraphs, say
+from paddlemate.model.text import say
 from paddlemate.model.verification import Options
-from paddlemate.workflows import diagnose, survey
+from paddlemate.workflows import diagnose
 
 
-def envs(options: Namespace, console: Console) -> int:
-    found = survey.environments()
-    console.fields["environments"] = [shapes.environment(environment) for environment in found]
-    if not found:
-        console.line(say("cli.no-environments"))
-        return 0
-    t = console.t
-    header = ["", t("column.kind"), "Python", t("column.frameworks"), t("column.path")]
-    rows = [
-        ["*" * e.active, e.kind, summaries.python_of(e), summaries.installed_frameworks(e), e.path]
-        for e in found
-    ]
-    console.table([header, *rows])
-    return 0
-
-
-def doctor(options: Namespace, console: Console) -> int:
+def run(options: Namespace, console: Console) -> int:
     if options.bundle is not None:
         return _replay(options.bundle, console)
     return _show(diagnose.diagnose(options.env, console.monitor, Options(quick=options.quick)), console)
 
 
 def _replay(path: str, console: Console) -> int:
-    from paddlemate.workflows.bundle import open_bundle
+    from paddlemate.workflows.bundle import open_bundle, rejudge
 
     bundle = open_bundle(path)
     console.fields["bundle"] = {
@@ -49,6 +30,12 @@ def _replay(path: str, console: Console) -> int:
     console.line(say("report.made", date=bundle.created, version=bundle.version))
     console.line()
     code = _show(bundle.diagnosis, console)
+    today = rejudge(bundle)
+    console.fields["rejudged"] = shapes.findings(today, console.t)
+    seen = {(finding.id, finding.severity) for finding in bundle.diagnosis.findings}
+    if new := [finding for finding in today if (finding.id, finding.severity) not in seen]:
+        console.heading(say("report.rejudged"))
+        console.findings(new)
     for log in bundle.logs:
         console.heading(say("report.in-log" if log.findings else "report.nothing-in-log", name=log.name))
         console.findings(log.findings)
@@ -76,34 +63,3 @@ def _show(found: Diagnosis, console: Console) -> int:
             say("cli.no-findings" if snapshot.verification else "cli.no-findings-unrun"), status="ok"
         )
     return code
-
-
-def recommend(options: Namespace, console: Console) -> int:
-    from paddlemate.workflows.recommend import recommend
-
-    machine, choice = recommend(
-        options.spec or "paddle",
-        console.monitor,
-        extras=options.extras,
-        machine_file=options.machine,
-        env=options.env,
-        device=options.device,
-    )
-    console.fields["machine"] = msgspec.to_builtins(machine)
-    reports.choice(choice, console)
-    if choice.build is None:
-        raise Failure("no-matching-wheel", paragraphs(choice.reasons))
-    return 0
-
-
-def verify(options: Namespace, console: Console) -> int:
-    wanted = Options(
-        only=options.framework,
-        device=options.device,
-        gpu=options.gpu,
-        nccl=options.nccl,
-        try_models=options.try_models,
-    )
-    found = diagnose.verify(options.env, console.monitor, wanted, accept_changes=options.accept_changes)
-    code = reports.diagnosis(found, console)
-    return code if all(verification.ok for verification in found.verifications) else 1

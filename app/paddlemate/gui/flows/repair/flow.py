@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from paddlemate.gui.help_flow import show_failure, with_help
-from paddlemate.gui.history_flow import HistoryFlow
+from paddlemate.gui.flows.help import show_failure, with_help
+from paddlemate.gui.flows.history.flow import HistoryFlow
+from paddlemate.gui.flows.kit.kit_page import kit_choice
+from paddlemate.gui.flows.repair.diagnosis_page import diagnosis_page
+from paddlemate.gui.flows.repair.fixes_page import CuresPage
+from paddlemate.gui.flows.vendor import VendorFlow
 from paddlemate.gui.page import Action, Page
-from paddlemate.gui.pages.cures import CuresPage
-from paddlemate.gui.pages.diagnosis import diagnosis_page
 from paddlemate.gui.pages.environment import environment_page
-from paddlemate.gui.pages.kit import kit_choice
-from paddlemate.gui.vendor_flow import VendorFlow
 from paddlemate.gui.window import Window, place_in
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import Cancelled, Failure

@@ -7,7 +7,7 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from paddlemate.gui import widgets
-from paddlemate.gui.bundle_flow import BundleFlow
+from paddlemate.gui.flows.bundle.flow import BundleFlow
 from paddlemate.gui.page import Action, Page, Slot
 from paddlemate.gui.pages.failure import failure_page
 from paddlemate.gui.window import NOWHERE, Place, Window

@@ -14,7 +14,7 @@ from paddlemate.workflows import use
 from paddlemate.workflows.repair import Repair
 
 
-def repair(options: Namespace, console: Console) -> int:
+def run(options: Namespace, console: Console) -> int:
     console.fields |= {"plan": [], "changed": False, "findings": [], "verification": None, "attempts": []}
     run = Repair(
         options.env, options.only, index_url=options.index_url, vendor_url=options.vendor_url, kit=options.kit

@@ -1,5 +1,3 @@
-"""`kit`."""
-
 from argparse import Namespace
 
 from paddlemate.cli import private_index, reports
@@ -7,10 +5,10 @@ from paddlemate.cli.console import Console
 from paddlemate.i18n import summaries
 from paddlemate.model.kit import KitRequest
 from paddlemate.model.text import say
-from paddlemate.workflows import kit as kit_making
+from paddlemate.workflows import kit
 
 
-def kit(options: Namespace, console: Console) -> int:
+def run(options: Namespace, console: Console) -> int:
     console.fields |= {"build": None, "plan": [], "changed": False}
     request = KitRequest(
         folder=options.output,
@@ -24,7 +22,7 @@ def kit(options: Namespace, console: Console) -> int:
         index_url=options.index_url,
         vendor_url=options.vendor_url,
     )
-    plan = kit_making.plan_kit(request, console.monitor)
+    plan = kit.plan_kit(request, console.monitor)
     console.fields["download_bytes"] = plan.download_size
     with console.always_shown():
         reports.choice(plan.choice, console)
@@ -34,7 +32,7 @@ def kit(options: Namespace, console: Console) -> int:
     private_index.require_consent(plan.sources, options, console)
     if not console.may_go_ahead(options):
         return 0
-    manifest = kit_making.make_kit(plan, console.monitor)
+    manifest = kit.make_kit(plan, console.monitor)
     console.fields |= {"changed": True, "kit": {"path": plan.request.folder, "files": list(manifest.files)}}
     console.line(say("kit.made", path=plan.request.folder), status="ok")
     console.line(say("kit.how"), indent=2)

@@ -1,5 +1,3 @@
-"""`install-runtime`."""
-
 from argparse import Namespace
 
 from paddlemate.cli import reports
@@ -7,7 +5,7 @@ from paddlemate.cli.console import Console
 from paddlemate.workflows import runtime
 
 
-def install_runtime(options: Namespace, console: Console) -> int:
+def run(options: Namespace, console: Console) -> int:
     console.fields |= {"plan": [], "changed": False, "restart_needed": False}
     plan = runtime.plan_runtime(options.runtime, options.source)
     with console.always_shown():

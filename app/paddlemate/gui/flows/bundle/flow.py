@@ -8,8 +8,14 @@ from PySide6.QtCore import QStandardPaths, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
+from paddlemate.gui.flows.bundle.bundle_page import (
+    Wanted,
+    contents_page,
+    preview_page,
+    replay_page,
+    saved_page,
+)
 from paddlemate.gui.page import Action
-from paddlemate.gui.pages.bundle import Wanted, contents_page, preview_page, replay_page, saved_page
 from paddlemate.gui.pages.failure import failure_page
 from paddlemate.gui.window import Window, place_in
 from paddlemate.model.environment import Environment

@@ -8,12 +8,11 @@ from paddlemate.i18n import summaries
 from paddlemate.model.errors import Interrupted
 from paddlemate.model.install import InstallPlan, InstallRequest
 from paddlemate.model.text import say
-from paddlemate.workflows import install as installing
-from paddlemate.workflows import use
+from paddlemate.workflows import install, use
 from paddlemate.workflows.install_choice import propose
 
 
-def install(options: Namespace, console: Console) -> int:
+def run(options: Namespace, console: Console) -> int:
     console.fields |= {"build": None, "plan": [], "changed": False, "findings": [], "verification": None}
     request = InstallRequest(
         spec=options.spec or "",
@@ -33,7 +32,7 @@ def install(options: Namespace, console: Console) -> int:
     proposal = propose(request, console.monitor)
     with console.always_shown():
         reports.choice(proposal.choice, console)
-        plan = installing.plan(proposal, console.monitor)
+        plan = install.plan(proposal, console.monitor)
         if plan.proposal.build != proposal.build:
             console.line()
             reports.choice(plan.proposal.choice, console)
@@ -46,13 +45,13 @@ def install(options: Namespace, console: Console) -> int:
         private_index.require_consent(plan.sources, options, console)
         console.require_consent(options.yes)
         try:
-            installing.apply(plan, console.monitor)
+            install.apply(plan, console.monitor)
         except Interrupted:
             console.fields["changed"] = True
             raise
         console.fields["changed"] = True
 
-    diagnosis = installing.prove(plan, console.monitor)
+    diagnosis = install.prove(plan, console.monitor)
     code = reports.diagnosis(diagnosis, console)
     if code and plan.steps:
         console.line()

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from paddlemate.gui.help_flow import show_failure
+from paddlemate.gui.flows.help import show_failure
+from paddlemate.gui.flows.kit.kit_page import kit_made_page, kit_page, kit_review_page
 from paddlemate.gui.page import Action
-from paddlemate.gui.pages.kit import kit_made_page, kit_page, kit_review_page
 from paddlemate.gui.window import Window, place_in
 from paddlemate.model.errors import Cancelled, Failure
 from paddlemate.model.kit import KitPlan, KitRequest
-from paddlemate.workflows import kit as kit_making
+from paddlemate.workflows import kit
 from paddlemate.workflows import preferences, survey
 
 _at = partial(place_in, ("contents", "review", "download", "result"))
@@ -46,7 +46,7 @@ class KitFlow:
 
         window.work(
             window.t("gui.review.planning"),
-            partial(kit_making.plan_kit, self._request),
+            partial(kit.plan_kit, self._request),
             planned,
             self._failed,
             _at("review"),
@@ -61,7 +61,7 @@ class KitFlow:
             )
 
         window.work(
-            window.t("gui.kit.title"), partial(kit_making.make_kit, plan), made, self._failed, _at("download")
+            window.t("gui.kit.title"), partial(kit.make_kit, plan), made, self._failed, _at("download")
         )
 
     def _failed(self, failure: Failure) -> None:

@@ -4,17 +4,17 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from paddlemate.gui.help_flow import help_card, show_failure, with_help
-from paddlemate.gui.history_flow import HistoryFlow
+from paddlemate.gui.flows.help import help_card, show_failure, with_help
+from paddlemate.gui.flows.history.flow import HistoryFlow
+from paddlemate.gui.flows.install.choices_page import ChoicesPage, Options
+from paddlemate.gui.flows.install.machine_page import machine_page
+from paddlemate.gui.flows.install.result_page import ResultPage
+from paddlemate.gui.flows.repair.flow import RepairFlow
+from paddlemate.gui.flows.vendor import VendorFlow
 from paddlemate.gui.page import Action, Page
-from paddlemate.gui.pages.choices import ChoicesPage, Options
 from paddlemate.gui.pages.failure import no_python_page
-from paddlemate.gui.pages.machine import machine_page
 from paddlemate.gui.pages.pickers import choose_folder
-from paddlemate.gui.pages.result import ResultPage
 from paddlemate.gui.pages.review import review_page
-from paddlemate.gui.repair_flow import RepairFlow
-from paddlemate.gui.vendor_flow import VendorFlow
 from paddlemate.gui.window import Window, place_in
 from paddlemate.model.errors import Cancelled, Failure, Interrupted
 from paddlemate.model.events import Monitor

@@ -1,8 +1,8 @@
 from functools import partial
 
+from paddlemate.gui.flows.settings.settings_page import settings_page
 from paddlemate.gui.page import Action
 from paddlemate.gui.pages.failure import failure_page
-from paddlemate.gui.pages.settings import settings_page
 from paddlemate.gui.window import Window
 from paddlemate.i18n import preferred_language
 from paddlemate.model.errors import Failure
