@@ -1,4 +1,4 @@
-"""Proves that a framework computes. Runs in the user's Python, so it keeps to Python 3.6.
+"""Tests that a framework computes. Runs in the user's Python, so it keeps to Python 3.6.
 
 Each stage is reported as soon as it ends, because a framework may end the process from C++.
 """

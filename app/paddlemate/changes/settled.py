@@ -12,7 +12,7 @@ from paddlemate.model.text import say
 
 
 def require_settled(prefix: Path, *, locked: bool = False) -> None:
-    """An interrupted change has to be taken back before another is made."""
+    """An interrupted change has to be undone before another is made."""
     change = journal.newest(prefix)
     if change and undo.left_traces(change):
         # If it is in fact still running, taking the lock says so instead.

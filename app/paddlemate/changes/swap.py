@@ -157,4 +157,4 @@ def move(source: str, target: str) -> None:
     if files.exists(target):
         raise Failure("undo-blocked", say("error.changed-since", files=[target]))
     os.makedirs(files.long(os.path.dirname(target)), exist_ok=True)
-    files.patiently(os.rename, source, target)
+    files.with_retries(os.rename, source, target)

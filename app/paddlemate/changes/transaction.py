@@ -1,4 +1,4 @@
-"""A change that either completes or is taken back."""
+"""A change that either completes or is undone."""
 
 import contextlib
 import json
@@ -93,7 +93,7 @@ def transaction(
 ) -> Iterator[Transaction]:
     """The caller holds the environment's lock.
 
-    It adds to `extending` if that is still the newest change. A failure then takes back only the addition.
+    It adds to `extending` if that is still the newest change. A failure then undoes only the addition.
     """
     newest = journal.newest(prefix) if extending else None
     earlier = newest if newest and extending and newest.id == extending.id else None

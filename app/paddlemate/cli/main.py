@@ -78,7 +78,7 @@ def _mention_interruptions(console: Console) -> None:
 
 
 def _cancel_on_signals(console: Console) -> None:
-    """Work stops at its next safe point, and takes back what it had begun."""
+    """Work stops at its next safe point, and undoes what it had begun."""
 
     def cancel() -> None:
         console.monitor.cancel()

@@ -13,16 +13,16 @@ from paddlemate.model.verification import Run, Verification
 Shape = dict[str, object]
 
 
-def environment(found: Environment) -> Shape:
+def environment(environment: Environment) -> Shape:
     return {
-        "path": found.path,
-        "kind": found.kind,
-        "python": found.python,
-        "frameworks": found.frameworks,
-        "name": found.name,
-        "executable": found.executable,
-        "active": found.active,
-        "bits": found.bits,
+        "path": environment.path,
+        "kind": environment.kind,
+        "python": environment.python,
+        "frameworks": environment.frameworks,
+        "name": environment.name,
+        "executable": environment.executable,
+        "active": environment.active,
+        "bits": environment.bits,
     }
 
 
@@ -75,17 +75,17 @@ def attempts(made: Iterable[Attempt], t: Translator) -> list[Shape]:
     ]
 
 
-def verification(found: Verification, t: Translator) -> Shape:
+def verification(verification: Verification, t: Translator) -> Shape:
     return {
-        "ok": found.ok,
-        "framework": found.framework,
-        "version": found.version,
-        "device": found.device,
-        "accelerator": found.accelerator,
-        "outcome": found.outcome.value,
-        "runs": [_run(run, t) for run in found.runs],
-        "nccl": found.nccl and _run(found.nccl, t),
-        "nccl_offered": found.nccl_offered,
+        "ok": verification.ok,
+        "framework": verification.framework,
+        "version": verification.version,
+        "device": verification.device,
+        "accelerator": verification.accelerator,
+        "outcome": verification.outcome.value,
+        "runs": [_run(run, t) for run in verification.runs],
+        "nccl": verification.nccl and _run(verification.nccl, t),
+        "nccl_offered": verification.nccl_offered,
         "toolkits": [
             {
                 "name": run.name,
@@ -93,9 +93,9 @@ def verification(found: Verification, t: Translator) -> Shape:
                 "state": run.state,
                 "summary": t(f"toolkit.{run.state}"),
             }
-            for run in found.toolkits
+            for run in verification.toolkits
         ],
-        "unactivated": found.unactivated and _run(found.unactivated, t),
+        "unactivated": verification.unactivated and _run(verification.unactivated, t),
     }
 
 

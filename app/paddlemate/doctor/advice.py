@@ -18,22 +18,22 @@ from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import Message, say
 
 
-def reinstalling(found: Distribution) -> ChangePackages | None:
-    return None if found.unmanaged or found.from_conda else ChangePackages(reinstall=(found,))
+def reinstalling(package: Distribution) -> ChangePackages | None:
+    return None if package.unmanaged or package.from_conda else ChangePackages(reinstall=(package,))
 
 
 def with_version_fix(finding: Finding, snapshot: Snapshot, requirement: str) -> Finding:
     """Advice takes the place of the fix where the finding's package is not ours to change."""
     assert snapshot.facts
-    found = snapshot.facts.distribution(finding.subject)
-    if found is None or snapshot.facts.may_change(found.name):
+    package = snapshot.facts.distribution(finding.subject)
+    if package is None or snapshot.facts.may_change(package.name):
         return finding
     finding, command = replace(finding, remedy=None, fallback=None), snapshot.shell.command
-    if found.from_conda:
+    if package.from_conda:
         install = command("conda", "install", "-p", snapshot.prefix, requirement)
         return replace(finding, specific_advice=say("next.conda-owns"), command=install)
-    if found.unmanaged:
-        return replace(finding, specific_advice=say("unmanaged.change-yourself", package=found.label))
+    if package.unmanaged:
+        return replace(finding, specific_advice=say("unmanaged.change-yourself", package=package.label))
     python = snapshot.facts.environment.executable
     return replace(finding, command=command(python, "-m", "pip", "install", "--user", requirement))
 
@@ -44,9 +44,9 @@ def requirement_on(name: str, needs: Sequence[Need]) -> str:
     )
 
 
-def evidence_of(need: Need, found: Distribution | None) -> Message:
-    key = ("unmet" if found else "absent") + ("" if need.declared else "-undeclared")
-    version = found.version if found else ""
+def evidence_of(need: Need, package: Distribution | None) -> Message:
+    key = ("unmet" if package else "absent") + ("" if need.declared else "-undeclared")
+    version = package.version if package else ""
     return say(f"evidence.{key}", by=need.by, requirement=need.name + need.specifier, version=version)
 
 

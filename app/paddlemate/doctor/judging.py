@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from paddlemate.doctor.advice import by_gravity
-from paddlemate.doctor.remedies import completed
+from paddlemate.doctor.remedies import with_remedies_completed
 from paddlemate.doctor.topic import Check, Review
 from paddlemate.doctor.topics import TOPICS
 from paddlemate.doctor.views import combined
@@ -18,9 +18,14 @@ def judge_all(
     views: Sequence[Snapshot], unhelpful: Collection[str] = (), *, closely: bool = True
 ) -> Diagnosis:
     """`unhelpful` are the fingerprints of fixes that were tried and undone."""
-    whole = combined([Diagnosis(v, completed(judge(v, closely=closely), v, unhelpful)) for v in views])
+    whole = combined(
+        [Diagnosis(v, with_remedies_completed(judge(v, closely=closely), v, unhelpful)) for v in views]
+    )
     reviewed = _reviewed((topic.last_review for topic in TOPICS), whole.snapshot, whole.findings)
-    findings = (f if f in whole.findings else completed([f], whole.snapshot, unhelpful)[0] for f in reviewed)
+    findings = (
+        f if f in whole.findings else with_remedies_completed([f], whole.snapshot, unhelpful)[0]
+        for f in reviewed
+    )
     return replace(whole, findings=tuple(findings))
 
 

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 from paddlemate.accelerators import accelerator_of
 from paddlemate.accelerators.base import Kind
 from paddlemate.knowledge.builds import build_of
-from paddlemate.model.build import Build, Wish
+from paddlemate.model.build import Build, BuildRequest
 from paddlemate.model.findings import Finding
 from paddlemate.model.remedy import ChangePackages, OtherBuild, Remedy
 from paddlemate.model.snapshot import Snapshot
@@ -18,10 +18,10 @@ from paddlemate.planning.obstacles import obstacles
 from paddlemate.planning.selection import best, candidates, standing
 
 
-def completed(
+def with_remedies_completed(
     findings: Sequence[Finding], snapshot: Snapshot, unhelpful: Collection[str]
 ) -> tuple[Finding, ...]:
-    """`unhelpful` are the fingerprints of cures that were tried and taken back."""
+    """`unhelpful` are the fingerprints of fixes that were tried and undone."""
 
     facts = snapshot.facts
     off_limits = facts and (
@@ -64,7 +64,9 @@ def _nearest_build(remedy: OtherBuild, snapshot: Snapshot) -> Build | None:
     device = snapshot.device_for(framework) if framework and remedy.device == "auto" else remedy.device
     possible = [
         build
-        for build in candidates(Wish(framework.name if framework else "paddle", remedy.specifier), machine)
+        for build in candidates(
+            BuildRequest(framework.name if framework else "paddle", remedy.specifier), machine
+        )
         if build != installed
         and device in ("auto", build.device)
         and accelerator_of(build).can_be_completed(build)

@@ -7,7 +7,7 @@ from paddlemate.knowledge.toolkits import toolkit_table
 from paddlemate.model import tracebacks
 from paddlemate.model.findings import Finding, Severity, Symptom, unfolded
 from paddlemate.model.remedy import ChangePackages
-from paddlemate.model.repair import Cure, DidNotHelp
+from paddlemate.model.repair import DidNotHelp, Fix
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import say
 from paddlemate.model.verification import Outcome, Verification
@@ -90,14 +90,14 @@ def _not_seen_to_work(before: Diagnosis, after: Diagnosis) -> set[str]:
     return subjects
 
 
-def require_help(cure: Cure, before: Diagnosis, after: Diagnosis, replaced: Collection[str]) -> None:
-    if remaining(cure.findings, after):
+def require_help(fix: Fix, before: Diagnosis, after: Diagnosis, replaced: Collection[str]) -> None:
+    if remaining(fix.findings, after):
         raise DidNotHelp(say("attempt.still-there"))
     if harm := caused(before, after):
         raise DidNotHelp(say("attempt.caused", findings=[finding.title for finding in harm]))
     # Restoring damaged files is right in any case. Another version is worth only what it was seen to do.
-    remedy = joint_remedy(cure.findings)
+    remedy = joint_remedy(fix.findings)
     is_a_guess = isinstance(remedy, ChangePackages) and remedy.require
-    can_retry = all(finding.explains or finding.fallback for finding in cure.findings)
-    if is_a_guess and can_retry and not any(got_further(f, before, after, replaced) for f in cure.findings):
+    can_retry = all(finding.explains or finding.fallback for finding in fix.findings)
+    if is_a_guess and can_retry and not any(got_further(f, before, after, replaced) for f in fix.findings):
         raise DidNotHelp(say("attempt.no-further"))

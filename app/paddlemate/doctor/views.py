@@ -13,8 +13,10 @@ def views_of(snapshot: Snapshot, only: str | None = None) -> list[Snapshot]:
     facts = snapshot.facts
     if facts is None or not facts.frameworks:
         return [snapshot]
-    wanted = [found for found in facts.frameworks if only in (None, found.name)]
-    views = [replace(facts, frameworks=(found,)) for found in wanted] or [replace(facts, frameworks=())]
+    wanted = [framework for framework in facts.frameworks if only in (None, framework.name)]
+    views = [replace(facts, frameworks=(framework,)) for framework in wanted] or [
+        replace(facts, frameworks=())
+    ]
     return [replace(snapshot, facts=each) for each in views]
 
 
@@ -24,7 +26,7 @@ def combined(each: Sequence[Diagnosis]) -> Diagnosis:
         return each[0]
     each = sorted(each, key=lambda one: (one.snapshot.computes, not has_error(one.findings)))
     views = tuple(one.snapshot for one in each)
-    frameworks = tuple(found for view in views for found in view.frameworks)
+    frameworks = tuple(framework for view in views for framework in view.frameworks)
     lead = views[0]
     assert lead.facts
     inspection = replace(
@@ -35,14 +37,14 @@ def combined(each: Sequence[Diagnosis]) -> Diagnosis:
     whole = replace(lead, facts=replace(lead.facts, frameworks=frameworks), inspection=inspection)
     findings: dict[tuple[str, str, str], Finding] = {}
     for one in each:
-        others = {found.name for found in frameworks if found not in one.snapshot.frameworks}
+        others = {framework.name for framework in frameworks if framework not in one.snapshot.frameworks}
         for finding in (f for f in one.findings if f.subject not in others):
             findings[finding.key] = min(findings.get(finding.key, finding), finding, key=_gravity)
     return Diagnosis(whole, tuple(sorted([*findings.values(), *_two_on_the_gpu(whole)], key=_gravity)), views)
 
 
 def _two_on_the_gpu(snapshot: Snapshot) -> Iterator[Finding]:
-    builds = [found.label for found in snapshot.frameworks if snapshot.device_for(found) == "gpu"]
+    builds = [framework.label for framework in snapshot.frameworks if snapshot.device_for(framework) == "gpu"]
     if len(builds) > 1:
         yield Finding(
             "framework-clash", Severity.WARNING, (say("evidence.two-gpu-frameworks", builds=builds),)

@@ -42,12 +42,12 @@ def is_renamed_by_pip(name: str) -> bool:
 def read_eggs(sites: Iterable[str]) -> Iterator[tuple[str, Distribution]]:
     """What `setup.py install` and `setup.py develop` leave, each with the entry that puts it on the path."""
     for place in (Path(site, name) for site in sites for name in files.names_in(site)):
-        if place.suffix == ".egg" and (found := _read_egg(place)):
-            yield str(place), found
+        if place.suffix == ".egg" and (package := _read_egg(place)):
+            yield str(place), package
         elif place.suffix == ".egg-link":
             checkout = os.path.normpath(place.parent / files.read_text(place).partition("\n")[0].strip())
-            for found in read_distributions([checkout]):
-                yield checkout, replace(found, from_source=True, unmanaged=True, requested=True)
+            for package in read_distributions([checkout]):
+                yield checkout, replace(package, from_source=True, unmanaged=True, requested=True)
 
 
 def read_distribution(place: Path) -> Distribution | None:

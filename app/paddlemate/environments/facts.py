@@ -43,17 +43,17 @@ def _sees_its_packages(environment: Environment, interpreter: Interpreter) -> bo
 
 def _importable(environment: Environment, interpreter: Interpreter | None) -> tuple[Distribution, ...]:
     if interpreter is None:
-        eggs = (found for _, found in read_eggs(environment.site_folders))
+        eggs = (package for _, package in read_eggs(environment.site_folders))
         return (*read_distributions(environment.site_folders), *eggs)
     own = {os.path.realpath(site): site for site in interpreter.site_folders}
     sites = {os.path.realpath(site): site for site in interpreter.search_path if site} | own
     linked: defaultdict[str, list[Distribution]] = defaultdict(list)
-    for entry, found in read_eggs(own.values()):
-        linked[os.path.realpath(entry)].append(found)
+    for entry, package in read_eggs(own.values()):
+        linked[os.path.realpath(entry)].append(package)
     return tuple(
-        found
+        package
         for real, site in sites.items()
-        for found in linked[real]
+        for package in linked[real]
         or (replace(each, external=real not in own) for each in read_distributions([site]))
     )
 
@@ -81,9 +81,9 @@ def _ask_interpreter(
 def _mark_conda_eggs(distributions: tuple[Distribution, ...], prefix: Path) -> tuple[Distribution, ...]:
     """Not every conda package writes an INSTALLER file; its record still names the metadata folder."""
     return tuple(
-        replace(found, from_conda=True)
-        if not os.path.exists(Path(found.metadata_path, "INSTALLER"))
-        and conda_record_of(prefix, found.name, found)
-        else found
-        for found in distributions
+        replace(package, from_conda=True)
+        if not os.path.exists(Path(package.metadata_path, "INSTALLER"))
+        and conda_record_of(prefix, package.name, package)
+        else package
+        for package in distributions
     )

@@ -33,8 +33,10 @@ def with_unmanaged_marked(
     for build in (each for each in installed if each.unmanaged):
         framework = frameworks()[build.name]
         names |= {build.package, *build.plugins, *framework.parts, *framework.companions}
-        names |= {found.name for found in distributions if "+" in found.version}
-    return tuple(replace(found, unmanaged=True) if found.name in names else found for found in distributions)
+        names |= {package.name for package in distributions if "+" in package.version}
+    return tuple(
+        replace(package, unmanaged=True) if package.name in names else package for package in distributions
+    )
 
 
 def find_orphan(sites: Iterable[str]) -> Orphan | None:
@@ -84,11 +86,11 @@ def _read(
     release = dotted(stated.get("release", ""))
     owner = max(
         owners,
-        key=lambda found: (
-            found.name not in framework.parts,
-            any(provenance.foreign_marks(name, found)),
-            found.name.endswith("-gpu") == on_gpu,
-            dotted(found.version) == release,
+        key=lambda package: (
+            package.name not in framework.parts,
+            any(provenance.foreign_marks(name, package)),
+            package.name.endswith("-gpu") == on_gpu,
+            dotted(package.version) == release,
         ),
     )
     accelerator = provenance.other_accelerator(name, owner, source, plugins)

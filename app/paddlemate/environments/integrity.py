@@ -155,7 +155,7 @@ def _with_faults(damage: Damage, faults: Mapping[str, tuple[str, ...]]) -> Damag
 
 @functools.lru_cache(maxsize=2**16)
 def _spellings(path: str, *_identity: int) -> tuple[str, str]:
-    """A file's SHA-256 as pip and as conda write it. Cached, since a repair diagnoses after each cure."""
+    """A file's SHA-256 as pip and as conda write it. Cached, since a repair diagnoses after each fix."""
     with open(files.long(path), "rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     return base64.urlsafe_b64encode(digest.digest()).rstrip(b"=").decode(), digest.hexdigest()

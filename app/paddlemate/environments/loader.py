@@ -48,9 +48,9 @@ class Loader:
         loaded = dict(self._at_start)
         for name in filter(None, libraries):
             path = name if os.sep in name else self.search(name, self.program)[0]
-            if path and (found := self._open(path, self.program)):
-                loaded.setdefault(found.library.soname or path, found)
-                self._walk([found], loaded)
+            if path and (library := self._open(path, self.program)):
+                loaded.setdefault(library.library.soname or path, library)
+                self._walk([library], loaded)
         return loaded
 
     def load(
@@ -96,13 +96,13 @@ class Loader:
                 searched: tuple[str, ...] = ()
                 if name not in loaded:
                     path, searched = (name, ()) if os.sep in name else self.search(name, by)
-                    if not (found := self._open(path, by) if path else None):
+                    if not (library := self._open(path, by) if path else None):
                         problems.append(
                             LoadProblem(library=name, wanted_by=by.path, searched=searched, found=path)
                         )
                         continue
-                    loaded[name] = found
-                    queue.append(found)
+                    loaded[name] = library
+                    queue.append(library)
                 defined = loaded[name].library.versions_defined
                 lacking = tuple(v for v in by.library.versions_needed.get(name, ()) if v not in defined)
                 if defined and lacking:

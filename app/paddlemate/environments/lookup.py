@@ -20,9 +20,11 @@ def named_environment(reference: str) -> Environment:
     if not reference.strip():
         raise BadInput("bad-usage", say("error.empty-path"))
     path = folders.absolute(reference)
-    found = read_prefix(path) if os.path.isdir(path) else _of_program(path) if os.path.lexists(path) else None
-    if found:
-        return found
+    candidate = (
+        read_prefix(path) if os.path.isdir(path) else _of_program(path) if os.path.lexists(path) else None
+    )
+    if candidate:
+        return candidate
     if store.is_alias(path) and os.path.lexists(path):
         raise BadInput("not-an-environment", say("error.store-stub", path=reference))
     if os.sep not in reference:

@@ -19,11 +19,11 @@ def owners_by_files(name: str, distributions: Iterable[Distribution]) -> list[Di
     framework = frameworks()[name]
     marks = [f"{framework.module}/{file}" for file in framework.version_files]
     return [
-        found
-        for found in distributions
-        if found.name not in framework.impostors
-        and any(os.path.exists(Path(found.metadata_path).parent / mark) for mark in marks)
-        and any(row and row[0] in marks for row in layout.record_rows(found.metadata_path))
+        package
+        for package in distributions
+        if package.name not in framework.impostors
+        and any(os.path.exists(Path(package.metadata_path).parent / mark) for mark in marks)
+        and any(row and row[0] in marks for row in layout.record_rows(package.metadata_path))
     ]
 
 
@@ -33,15 +33,17 @@ def plugins_of(name: str, distributions: Sequence[Distribution]) -> tuple[str, .
     patterns = [row.plugins[name] for row in other_accelerators().values() if name in row.plugins]
     known = re.compile("|".join(patterns) or "(?!)")
 
-    def is_loaded(found: Distribution) -> bool:
-        metadata, folder, group = Path(found.metadata_path), framework.plugin_folder, framework.plugin_group
+    def is_loaded(package: Distribution) -> bool:
+        metadata, folder, group = Path(package.metadata_path), framework.plugin_folder, framework.plugin_group
         if group and f"[{group}]" in files.read_text(metadata / "entry_points.txt"):
             return True
         return bool(folder and os.path.isdir(metadata.parent / folder)) and any(
-            row and row[0].startswith(f"{folder}/") for row in layout.record_rows(found.metadata_path)
+            row and row[0].startswith(f"{folder}/") for row in layout.record_rows(package.metadata_path)
         )
 
-    return tuple(found.name for found in distributions if known.fullmatch(found.name) or is_loaded(found))
+    return tuple(
+        package.name for package in distributions if known.fullmatch(package.name) or is_loaded(package)
+    )
 
 
 def other_accelerator(

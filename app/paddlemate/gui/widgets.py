@@ -29,7 +29,7 @@ if TYPE_CHECKING:  # The first paint would wait for the whole model.
     from paddlemate.model.findings import Finding
 
 _EVIDENCE_SHOWN = 3
-Offers = Callable[["Finding"], list[QWidget]]  # buttons that lead to a cure outside Repair
+Offers = Callable[["Finding"], list[QWidget]]  # buttons that lead to a fix outside Repair
 
 
 def label(text: str, role: str = "", *, wrap: bool = True) -> QLabel:

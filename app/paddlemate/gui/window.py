@@ -154,7 +154,7 @@ class Window(QMainWindow):
         return job
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        """Stays open until a change under way has been taken back."""
+        """Stays open until a change under way has been undone."""
         self._closing = True
         for job in self._jobs:
             job.cancel()

@@ -128,7 +128,7 @@ def attempt_rows(attempts: Iterable[Attempt]) -> Iterator[Row]:
     for attempt in distinct.values():
         value = say(f"attempt.{attempt.result}", title=attempt.finding.title, reason=attempt.reason or "")
         yield Row(
-            "ok" if attempt.result is Result.CURED else "warning", say(f"result.{attempt.result}"), value
+            "ok" if attempt.result is Result.FIXED else "warning", say(f"result.{attempt.result}"), value
         )
 
 
@@ -171,13 +171,21 @@ def diagnosis_headline(diagnosis: Diagnosis) -> tuple[str, Message]:
     return "ok" if verification.ok else "unknown", verdict(verification)
 
 
-def explanation_headline(found: Explanation) -> tuple[str, Message]:
+def explanation_headline(explanation: Explanation) -> tuple[str, Message]:
     """A status, and how sure the answer is."""
-    if not found.findings:
-        return ("unknown", say("explain.unknown")) if found.has_error else ("info", say("explain.no-error"))
-    if found.findings[0].severity is not Severity.ERROR:
+    if not explanation.findings:
+        return (
+            ("unknown", say("explain.unknown"))
+            if explanation.has_error
+            else ("info", say("explain.no-error"))
+        )
+    if explanation.findings[0].severity is not Severity.ERROR:
         return "warning", say("explain.warnings")
-    return ("unknown", say("explain.likely")) if found.findings[0].likely else ("error", say("explain.found"))
+    return (
+        ("unknown", say("explain.likely"))
+        if explanation.findings[0].likely
+        else ("error", say("explain.found"))
+    )
 
 
 def speed_rows(speeds: Mapping[str, float | None]) -> Iterator[Row]:

@@ -161,7 +161,7 @@ def held_build(installed: InstalledFramework, os: str, arch: str, python: str) -
     )
 
 
-def spare_for(build: Build) -> Build | None:
+def fallback_for(build: Build) -> Build | None:
     known = builds(build.framework) + guessed_builds(build.framework, build.release)
     same = (build.release, build.os, build.arch, build.device)
     return next(

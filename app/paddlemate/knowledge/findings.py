@@ -21,7 +21,7 @@ def _table() -> _Table:
 
 
 def diagnosed_ids() -> dict[str, bool]:
-    """Those that a diagnosis can give, and whether Repair has a cure."""
+    """Those that a diagnosis can give, and whether Repair has a fix."""
     return _table().diagnosed
 
 

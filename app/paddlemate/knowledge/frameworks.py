@@ -56,4 +56,4 @@ def subject_of(package: str) -> str:
 
 
 def packages_of(framework: str, installed: Iterable[Distribution]) -> list[Distribution]:
-    return [found for found in installed if framework_of_package(found.name) == framework]
+    return [package for package in installed if framework_of_package(package.name) == framework]

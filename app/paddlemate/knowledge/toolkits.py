@@ -61,14 +61,14 @@ def source_packages() -> dict[str, tuple[str, ...]]:
 
 def installed_lines(facts: EnvironmentFacts | None) -> Iterator[tuple[Distribution, Line]]:
     for name, toolkit in toolkit_table().toolkits.items() if facts else ():
-        if facts and (found := facts.distribution(toolkit.package or name)):
+        if facts and (package := facts.distribution(toolkit.package or name)):
             yield (
-                found,
-                next((line for line in toolkit.lines if allows(line.versions, found.version)), Line("")),
+                package,
+                next((line for line in toolkit.lines if allows(line.versions, package.version)), Line("")),
             )
 
 
-def toolkit_of(found: Distribution) -> tuple[str, Toolkit]:
+def toolkit_of(package: Distribution) -> tuple[str, Toolkit]:
     return next(
-        (name, row) for name, row in toolkit_table().toolkits.items() if found.name == (row.package or name)
+        (name, row) for name, row in toolkit_table().toolkits.items() if package.name == (row.package or name)
     )

@@ -7,7 +7,7 @@ from msgspec import Struct
 from paddlemate.model.text import Message, say
 
 Device = Literal["cpu", "gpu"]
-DeviceWish = Literal["auto", "cpu", "gpu"]
+DeviceChoice = Literal["auto", "cpu", "gpu"]
 
 
 class Source(Struct, frozen=True, forbid_unknown_fields=True):
@@ -73,12 +73,12 @@ class Build(Struct, frozen=True, kw_only=True):
         return say("build.cpu", package=self.package, version=self.version)
 
 
-class Wish(Struct, frozen=True):
+class BuildRequest(Struct, frozen=True):
     """A parsed SPEC."""
 
     framework: str = "paddle"
     specifier: str = ""
-    device: DeviceWish = "auto"
+    device: DeviceChoice = "auto"
     only: Build | None = None  # the one that a kit holds, or the installed one that is not ours
 
 

@@ -143,16 +143,16 @@ class EnvironmentFacts(Struct, frozen=True, kw_only=True):
         return bool(self.interpreter and self.interpreter.missing_modules)
 
     def framework(self, name: str) -> InstalledFramework | None:
-        return next((found for found in self.frameworks if found.name == name), None)
+        return next((framework for framework in self.frameworks if framework.name == name), None)
 
     @property
     def own_distributions(self) -> tuple[Distribution, ...]:
-        return tuple(found for found in self.distributions if not found.external)
+        return tuple(package for package in self.distributions if not package.external)
 
     def distribution(self, name: str) -> Distribution | None:
-        return next((found for found in self.distributions if found.name == name), None)
+        return next((package for package in self.distributions if package.name == name), None)
 
     def may_change(self, name: str) -> bool:
         """Whether a repair may install or replace this package."""
-        found = self.distribution(name)
-        return not (found and (found.unmanaged or found.from_conda or found.external))
+        package = self.distribution(name)
+        return not (package and (package.unmanaged or package.from_conda or package.external))

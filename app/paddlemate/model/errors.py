@@ -23,7 +23,7 @@ class BadInput(Failure):
 
 
 class Interrupted(Failure):
-    """A change failed and could not be taken back at once; `undo` finishes that."""
+    """A change failed and could not be undone at once; `undo` finishes that."""
 
 
 class ConsentMissing(Failure):

@@ -52,9 +52,9 @@ class Finding(Struct, frozen=True):
     remedy: Remedy | None = None
     optional: bool = False  # Its remedy is applied only on request.
     consequences: tuple["Finding", ...] = ()
-    fallback: Remedy | None = None  # offered once the remedy has been tried and taken back
-    link: Message | None = None  # the vendor's page that has the cure
-    runtime: str | None = None  # the Visual C++ runtime whose redistributable also cures it
+    fallback: Remedy | None = None  # offered once the remedy has been tried and undone
+    link: Message | None = None  # the vendor's page that has the fix
+    runtime: str | None = None  # the Visual C++ runtime whose redistributable also fixes it
     likely: bool = False  # The usual cause of what was seen, and not a proven one.
     explains: tuple[str, ...] = ()  # the packages that were seen to fail because of it
 

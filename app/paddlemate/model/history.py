@@ -24,7 +24,7 @@ class Change(Struct, frozen=True, kw_only=True):
     summary: Message
     steps: tuple[Message, ...]
     file_time_ns: int = 0  # the start, by the clock of the environment's volume
-    unhelpful: tuple[str, ...] = ()  # the fingerprints of cures that were tried and taken back
+    unhelpful: tuple[str, ...] = ()  # the fingerprints of fixes that were tried and undone
     undoable: bool = True  # A vendor's installer is not.
     keeps_work_folder: bool = False  # also when it is empty, to tell this environment from another
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from paddlemate.model.build import Build, Choice, DeviceWish
+from paddlemate.model.build import Build, Choice, DeviceChoice
 from paddlemate.model.machine import Host, Machine
 from paddlemate.model.plan import DiskNeed, Plan, Step, Target
 from paddlemate.model.sources import Sources
@@ -16,7 +16,7 @@ class InstallRequest(Struct, frozen=True, kw_only=True):
     new: str | None = None
     python: str | None = None
     conda: bool = False
-    device: DeviceWish = "auto"
+    device: DeviceChoice = "auto"
     extras: tuple[str, ...] = ()
     index_url: str | None = None
     vendor_url: str | None = None

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from paddlemate.model.build import Choice, DeviceWish
+from paddlemate.model.build import Choice, DeviceChoice
 from paddlemate.model.machine import Machine
 from paddlemate.model.plan import Artifact, DiskNeed, Step
 from paddlemate.model.sources import Sources
@@ -35,7 +35,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
 class KitRequest(Struct, frozen=True, kw_only=True):
     folder: str
     spec: str = "paddle"
-    device: DeviceWish = "auto"
+    device: DeviceChoice = "auto"
     extras: tuple[str, ...] = ()
     machine_file: str | None = None
     python: str | None = None

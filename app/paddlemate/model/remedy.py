@@ -1,10 +1,10 @@
-"""What would cure a finding. A check names a remedy and never performs it."""
+"""What would fix a finding. A check names a remedy and never performs it."""
 
 from typing import ClassVar
 
 from msgspec import Struct
 
-from paddlemate.model.build import Build, DeviceWish
+from paddlemate.model.build import Build, DeviceChoice
 from paddlemate.model.environment import Distribution
 
 
@@ -35,7 +35,7 @@ class ChangePackages(Fetching, frozen=True):
 class OtherBuild(Fetching, frozen=True):
     """A check leaves `build` open, and planning chooses it."""
 
-    device: DeviceWish
+    device: DeviceChoice
     remove: tuple[Distribution, ...] = ()
     build: Build | None = None
     specifier: str = ""
@@ -79,4 +79,4 @@ class SetAsideInBase(Remedy, frozen=True):
 
 
 class Elsewhere(Remedy, frozen=True):
-    """In a bundle: there is a cure on the machine that it came from."""
+    """In a bundle: there is a fix on the machine that it came from."""

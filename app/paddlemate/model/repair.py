@@ -9,7 +9,7 @@ from paddlemate.model.plan import Plan, Step
 from paddlemate.model.text import Message
 
 
-class Cure(Struct, frozen=True, kw_only=True):
+class Fix(Struct, frozen=True, kw_only=True):
     """One remedy, worked out to the exact changes. It is applied, judged and kept as a whole."""
 
     findings: tuple[Finding, ...]
@@ -29,17 +29,17 @@ class DidNotHelp(Exception):
 
 
 class RepairPlan(Struct, frozen=True):
-    cures: tuple[Cure, ...] = ()
+    fixes: tuple[Fix, ...] = ()
 
     @property
-    def ticked(self) -> tuple[Cure, ...]:
-        return tuple(cure for cure in self.cures if cure.ticked)
+    def ticked(self) -> tuple[Fix, ...]:
+        return tuple(fix for fix in self.fixes if fix.ticked)
 
 
 class Result(StrEnum):
-    CURED = "cured"
+    FIXED = "cured"
     UNCONFIRMED = "unconfirmed"  # Its own fault is gone, but what failed stops at the same place.
-    TAKEN_BACK = "taken-back"
+    UNDONE = "taken-back"
     FAILED = "failed"  # It could not be planned or carried out, so nothing is known of its worth.
 
 

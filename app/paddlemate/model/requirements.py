@@ -74,8 +74,8 @@ def all_needs(facts: EnvironmentFacts) -> list[Need]:
 
 
 def is_broken(need: Need, facts: EnvironmentFacts) -> bool:
-    if found := facts.distribution(need.name):
-        return bool(need.specifier) and not allows(need.specifier, found.version)
+    if package := facts.distribution(need.name):
+        return bool(need.specifier) and not allows(need.specifier, package.version)
     # conda keeps its own packages consistent, under names and splits that differ from pip's.
     requirer = facts.distribution(need.requirer)
     return not (requirer and requirer.from_conda) and not any(
@@ -87,7 +87,7 @@ def with_met_extras(
     package: Distribution, installed: Sequence[Distribution], markers: Mapping[str, str]
 ) -> Distribution:
     """pip records no extras, so one counts as asked for when all that it brings is there."""
-    versions = {found.name: found.version for found in installed}
+    versions = {package.name: package.version for package in installed}
     named = re.findall(r"""extra == ['"]([\w.-]+)""", " ".join(package.requires))
     always = set(map(str, requirements_of(package, markers)))
 
@@ -103,12 +103,12 @@ def with_met_extras(
 def reachable_needs(
     roots: Iterable[Distribution], suppliers: Sequence[Distribution], markers: Mapping[str, str]
 ) -> Iterator[Need]:
-    by_name = {found.name: found for found in reversed(suppliers)}
+    by_name = {package.name: package for package in reversed(suppliers)}
     waiting = [(root, frozenset(root.extras)) for root in roots]
     seen = set(waiting)
-    for found, extras in waiting:
-        for need in requirements_of(found, markers, extras):
-            yield Need(need.name, str(need.specifier), found.label)
+    for package, extras in waiting:
+        for need in requirements_of(package, markers, extras):
+            yield Need(need.name, str(need.specifier), package.label)
             if need.name in by_name and (entry := (by_name[need.name], frozenset(need.extras))) not in seen:
                 seen.add(entry)
                 waiting.append(entry)

@@ -53,8 +53,8 @@ class Sources(Struct, frozen=True, kw_only=True):
     conda_proxy: str | None = None
     kit: str | None = None  # the URL of its wheels, which then stand in for the vendor's too
     # What takes over when the index or the channel fails. Empty where the user has configured one.
-    spare_indexes: tuple[str, ...] = ()
-    spare_channels: tuple[str, ...] = ()
+    fallback_indexes: tuple[str, ...] = ()
+    fallback_channels: tuple[str, ...] = ()
     notes: SourceNotes = field(default_factory=SourceNotes)  # shared by every copy
 
     @property

@@ -13,7 +13,7 @@ class EnvironmentSpec(Struct, frozen=True, kw_only=True):
     """Whatever it does not name stays as it is, and keeps working."""
 
     build: Build | None = None
-    allow_spare: bool = False  # The general index's build may serve if the vendor cannot be reached.
+    allow_fallback: bool = False  # The general index's build may serve if the vendor cannot be reached.
     requirements: tuple[str, ...] = ()
     nearest: bool = True  # Without a `build`, a package that is too old moves up as little as it can.
     reinstall: tuple[Distribution, ...] = ()

@@ -41,7 +41,7 @@ def solve(
         "virtual_packages": _virtual_packages(platform),
     }
     channel = sources.conda_channel or CHANNEL_URL
-    for following in sources.spare_channels:
+    for following in sources.fallback_channels:
         try:
             return _solve_on(channel, request, sources, monitor)
         except Failure as failure:

@@ -123,10 +123,10 @@ def _from_any_mirror(transfer: Transfer, client: Client, stop: Monitor) -> None:
 def _same_file_elsewhere(artifact: Artifact, client: Client, stop: Monitor) -> Iterator[str]:
     if artifact.sha256 and artifact.kind == "conda":
         yield from (
-            "/".join([channel, *artifact.url.split("/")[-2:]]) for channel in client.sources.spare_channels
+            "/".join([channel, *artifact.url.split("/")[-2:]]) for channel in client.sources.fallback_channels
         )
     elif artifact.sha256:
-        for index in client.sources.spare_indexes:
+        for index in client.sources.fallback_indexes:
             with contextlib.suppress(Failure):
                 links = links_on(project_page(index, artifact.name), client, stop) or ()
                 yield from (link.url for link in links if link.filename == artifact.filename)

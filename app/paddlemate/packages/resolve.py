@@ -72,12 +72,12 @@ class Resolver(Struct, frozen=True):
                 with naming_skipped(self.sources):
                     return resolver._resolve(requirements, constraints, at_hand, flags)
             except Failure as failure:
-                if failure.id not in FAULTS_OF_A_SOURCE or not resolver.sources.spare_indexes:
+                if failure.id not in FAULTS_OF_A_SOURCE or not resolver.sources.fallback_indexes:
                     raise
-            following, *spares = resolver.sources.spare_indexes
+            following, *spares = resolver.sources.fallback_indexes
             self.monitor.begin(say("activity.next-mirror", host=host_of(following)))
             resolver = replace(
-                self, sources=replace(self.sources, index_url=following, spare_indexes=tuple(spares))
+                self, sources=replace(self.sources, index_url=following, fallback_indexes=tuple(spares))
             )
 
     def _resolve(
@@ -87,14 +87,16 @@ class Resolver(Struct, frozen=True):
         at_hand: Sequence[Distribution],
         flags: Sequence[str],
     ) -> Resolution:
-        usable = {found.name: found for found in reversed(at_hand) if _is_usable(found)}
+        usable = {package.name: package for package in reversed(at_hand) if _is_usable(package)}
         with tempfile.TemporaryDirectory(prefix="paddlemate-") as name:
             scratch = Path(name)
             (scratch / "at-hand").mkdir()
             # By address where the version is fixed: else uv may fetch the real wheel just to read it.
             addresses = {
-                f"{found.name}=={found.version}": _write_metadata_wheel(found, scratch / "at-hand").as_uri()
-                for found in usable.values()
+                f"{package.name}=={package.version}": _write_metadata_wheel(
+                    package, scratch / "at-hand"
+                ).as_uri()
+                for package in usable.values()
             }
             lines = (addresses.get(requirement, requirement) for requirement in requirements)
             (scratch / "requirements.in").write_text("\n".join(lines), "utf-8")
@@ -175,21 +177,21 @@ def _is_usable(distribution: Distribution) -> bool:
 def _preferences(distributions: Sequence[Distribution]) -> str:
     """uv keeps the versions that its output file already names, where it can."""
     entries = (
-        f'[[packages]]\nname = {json.dumps(found.name)}\nversion = "{Version(found.version)}"\n'
-        for found in distributions
+        f'[[packages]]\nname = {json.dumps(package.name)}\nversion = "{Version(package.version)}"\n'
+        for package in distributions
     )
     return 'lock-version = "1.0"\ncreated-by = "paddlemate"\n' + ("".join(entries) or "packages = []\n")
 
 
-def _write_metadata_wheel(found: Distribution, folder: Path) -> Path:
+def _write_metadata_wheel(package: Distribution, folder: Path) -> Path:
     """A wheel with no content, which shows the resolver a package that it cannot or need not fetch."""
-    lines = ["Metadata-Version: 2.1", f"Name: {found.name}", f"Version: {Version(found.version)}"]
-    for requirement in map(Requirement, filter(_uv_can_read, found.requires)):
+    lines = ["Metadata-Version: 2.1", f"Name: {package.name}", f"Version: {Version(package.version)}"]
+    for requirement in map(Requirement, filter(_uv_can_read, package.requires)):
         requirement.url = None
         lines.append(f"Requires-Dist: {requirement}")
     extras = _EXTRA.findall("\n".join(lines))
     lines += (f"Provides-Extra: {extra}" for extra in dict.fromkeys(extras))
-    stem = f"{found.name.replace('-', '_')}-{Version(found.version)}"
+    stem = f"{package.name.replace('-', '_')}-{Version(package.version)}"
     path = folder / f"{stem}-py3-none-any.whl"
     with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(lines) + "\n")

@@ -67,7 +67,7 @@ class Transfer:
             if not (self._target.exists() and self._is_intact(self._target)):
                 self._target.unlink(missing_ok=True)
                 self._fetch_checked()
-                files.patiently(os.replace, self._partial, self._target)
+                files.with_retries(os.replace, self._partial, self._target)
                 self._validator.unlink(missing_ok=True)
         self.done = self._target.stat().st_size
 

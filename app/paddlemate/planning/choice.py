@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from paddlemate.accelerators.nvidia.fit import driver_limits
 from paddlemate.knowledge.builds import builds, note_on, table_date
 from paddlemate.knowledge.frameworks import frameworks
-from paddlemate.model.build import Build, Choice, Wish
+from paddlemate.model.build import Build, BuildRequest, Choice
 from paddlemate.model.environment import OLDEST_MANAGED_PYTHON
 from paddlemate.model.errors import BadInput
 from paddlemate.model.machine import DescribedMachine, Machine
@@ -19,18 +19,18 @@ from paddlemate.planning.selection import best, candidates
 from paddlemate.planning.spec import admits, admitted_builds
 
 
-def choose(wish: Wish, machine: Machine, pythons: Sequence[str]) -> Choice:
+def choose(sought: BuildRequest, machine: Machine, pythons: Sequence[str]) -> Choice:
     """`pythons` are the X.Y versions that the build may be for: one, unless we get to pick."""
-    _require_known_version(wish)
-    offered = candidates(wish, machine)
-    admitted = [build for build in offered if wish.device != "cpu" or build.device == "cpu"]
+    _require_known_version(sought)
+    offered = candidates(sought, machine)
+    admitted = [build for build in offered if sought.device != "cpu" or build.device == "cpu"]
     if not admitted:
         key = "reason.no-cpu-build" if offered else "reason.no-platform"
         return Choice(None, (say(key, os=machine.os, arch=machine.arch),))
-    machine, card_notes = _cards_to_cover(wish, admitted, machine, pythons)
+    machine, card_notes = _cards_to_cover(sought, admitted, machine, pythons)
     chosen = best(admitted, machine, pythons)
-    gpu_missed = bool(machine.gpus) and wish.device != "cpu" and not (chosen and chosen.accelerator)
-    cautions, explanation = _about_the_device(wish, chosen, machine, gpu_missed)
+    gpu_missed = bool(machine.gpus) and sought.device != "cpu" and not (chosen and chosen.accelerator)
+    cautions, explanation = _about_the_device(sought, chosen, machine, gpu_missed)
     cautions += card_notes
     if chosen:
         cautions += reasons.cautions(chosen)
@@ -39,13 +39,13 @@ def choose(wish: Wish, machine: Machine, pythons: Sequence[str]) -> Choice:
 
     advice = list(reasons.improvements(chosen, admitted, machine, pythons))
     if chosen is None and not advice:
-        advice.append(say("advice.other-release" if wish.specifier else "advice.other-system"))
+        advice.append(say("advice.other-release" if sought.specifier else "advice.other-system"))
     (cautions if gpu_missed or chosen is None else explanation).extend(advice)
-    return Choice(chosen, tuple(cautions), (*explanation, *_closing_notes(wish, machine)))
+    return Choice(chosen, tuple(cautions), (*explanation, *_closing_notes(sought, machine)))
 
 
 def _about_the_device(
-    wish: Wish, chosen: Build | None, machine: Machine, gpu_missed: bool
+    sought: BuildRequest, chosen: Build | None, machine: Machine, gpu_missed: bool
 ) -> tuple[list[Message], list[Message]]:
     """A caution or an explanation, where it is no GPU."""
     if chosen is None:
@@ -54,9 +54,9 @@ def _about_the_device(
         return [say("reason.cpu-instead", cards=dict.fromkeys(gpu.name for gpu in machine.gpus))], []
     if chosen.accelerator:
         return [], []
-    if wish.device == "gpu":
+    if sought.device == "gpu":
         return [say("reason.no-gpu")], []
-    return [], [say("reason.cpu-asked" if wish.device == "cpu" else "reason.no-gpu")]
+    return [], [say("reason.cpu-asked" if sought.device == "cpu" else "reason.no-gpu")]
 
 
 def _why_not_the_others(
@@ -77,35 +77,35 @@ def _why_not_the_others(
         yield from reasons.why_not_newer_variant(chosen, on_gpu, machine, pythons)
 
 
-def _closing_notes(wish: Wish, machine: Machine) -> Iterator[Message]:
-    if wish.device != "cpu":
+def _closing_notes(sought: BuildRequest, machine: Machine) -> Iterator[Message]:
+    if sought.device != "cpu":
         yield from driver_limits(machine)
-        if machine.gpus and (note := note_on(wish.framework, machine.os)):
+        if machine.gpus and (note := note_on(sought.framework, machine.os)):
             yield say(f"note.{note}")
-    yield say("reason.tables", date=table_date(wish.framework))
+    yield say("reason.tables", date=table_date(sought.framework))
 
 
-def _require_known_version(wish: Wish) -> None:
-    known = builds(wish.framework)
-    if not admitted_builds(wish):
+def _require_known_version(sought: BuildRequest) -> None:
+    known = builds(sought.framework)
+    if not admitted_builds(sought):
         message = say(
             "error.no-such-version",
-            spec=wish.framework + wish.specifier,
+            spec=sought.framework + sought.specifier,
             lines=span(major_minor(build.release) for build in known),
             newest=known[0].release,
-            date=table_date(wish.framework),
+            date=table_date(sought.framework),
         )
         raise BadInput("no-matching-wheel", message)
 
 
 def _cards_to_cover(
-    wish: Wish, admitted: Sequence[Build], machine: Machine, pythons: Sequence[str]
+    sought: BuildRequest, admitted: Sequence[Build], machine: Machine, pythons: Sequence[str]
 ) -> tuple[Machine, list[Message]]:
     """All of them, unless no one build does that and the user insists on a GPU."""
 
     def gpu_build(candidate: Machine) -> Build | None:
-        found = best(admitted, candidate, pythons)
-        return found if found and found.accelerator else None
+        build = best(admitted, candidate, pythons)
+        return build if build and build.accelerator else None
 
     if len(machine.gpus) < 2 or gpu_build(machine):
         return machine, []
@@ -117,7 +117,7 @@ def _cards_to_cover(
     if partial is None:
         return machine, []
     left_out = dict.fromkeys(gpu.name for gpu in machine.gpus if gpu not in kept.gpus)
-    if wish.device == "gpu":
+    if sought.device == "gpu":
         return kept, [say("reason.cards-left-out", cards=left_out)]
     return machine, [say("advice.leave-cards-out", cards=left_out, build=partial.label)]
 
@@ -137,30 +137,32 @@ def managed_pythons(framework: str) -> list[str]:
     return sorted((python for python in known if dotted(python) >= OLDEST_MANAGED_PYTHON), key=dotted)
 
 
-def keep_installed(wish: Wish, installed: Build | None, fresh: Choice, machine: Machine) -> Choice:
+def keep_installed(sought: BuildRequest, installed: Build | None, fresh: Choice, machine: Machine) -> Choice:
     """As pip does, leaves a build alone that meets the request, provided that it is sound here."""
     if installed is None or fresh.build is None or installed == fresh.build:
         return fresh
     # Such a build serves on the CPU too, and the other would be a download for nothing.
     serves_both = (
-        frameworks()[wish.framework].gpu_is_optional and installed.accelerator and not fresh.build.accelerator
+        frameworks()[sought.framework].gpu_is_optional
+        and installed.accelerator
+        and not fresh.build.accelerator
     )
-    if serves_both and admits(wish, installed) and (wish.device == "cpu" or not machine.gpus):
+    if serves_both and admits(sought, installed) and (sought.device == "cpu" or not machine.gpus):
         return Choice(installed, explanation=(say("reason.kept-for-cpu"),))
     if installed.device != fresh.build.device:
         warning = (say("reason.replaces-gpu-build"),) if installed.device == "gpu" else ()
         return replace(fresh, cautions=(*fresh.cautions, *warning))
     if (
         installed.defects
-        or not admits(wish, installed)
+        or not admits(sought, installed)
         or any(obstacles(installed, machine, installed.pythons))
     ):
         return fresh
-    kept = say("reason.kept", newest=fresh.build.label, spec=f"{wish.framework}=={fresh.build.release}")
+    kept = say("reason.kept", newest=fresh.build.label, spec=f"{sought.framework}=={fresh.build.release}")
     return Choice(installed, explanation=(kept, *reasons.why_it_fits(installed, machine, [])))
 
 
-def with_spare(choice: Choice, taken: Build) -> Choice:
+def with_fallback_noted(choice: Choice, taken: Build) -> Choice:
     if taken == choice.build:
         return choice
     return replace(choice, build=taken, cautions=(*choice.cautions, say("reason.spare")))

@@ -24,18 +24,18 @@ class Constraint(Struct, frozen=True):
 
 def fixed_versions(packages: Sequence[Distribution]) -> Iterator[Constraint]:
     """Of those that are not ours to replace."""
-    in_use = {found.name: found for found in reversed(packages)}
-    for found in in_use.values():
-        if (reason := why_fixed(found)) and allows(pin := f"=={found.version}", found.version):
-            yield Constraint(found.name, pin, reason)
+    in_use = {package.name: package for package in reversed(packages)}
+    for package in in_use.values():
+        if (reason := why_fixed(package)) and allows(pin := f"=={package.version}", package.version):
+            yield Constraint(package.name, pin, reason)
 
 
-def why_fixed(found: Distribution) -> Message | None:
-    if found.from_conda:
-        return say("constraint.conda", package=found.label)
-    if found.unmanaged:
-        return say("constraint.unmanaged", package=found.label)
-    return None if found.has_record else say("constraint.unrecorded", package=found.label)
+def why_fixed(package: Distribution) -> Message | None:
+    if package.from_conda:
+        return say("constraint.conda", package=package.label)
+    if package.unmanaged:
+        return say("constraint.unmanaged", package=package.label)
+    return None if package.has_record else say("constraint.unrecorded", package=package.label)
 
 
 def needs_to_keep(
@@ -51,9 +51,9 @@ def needs_to_keep(
         with_met_extras(d, installed, markers) if d in toolkits or framework_of_package(d.name) else d
         for d in protected
     ]
-    known = [(found.label, line.pins) for found, line in toolkits.items()]
+    known = [(package.label, line.pins) for package, line in toolkits.items()]
     known += ((each.label, undeclared_requirements(each)) for each in (facts.frameworks if facts else ()))
-    labels = {found.label for found in protected}
+    labels = {package.label for package in protected}
     needs = [
         Need(pin.name, str(pin.specifier), label)
         for label, pins in known
@@ -74,11 +74,11 @@ def needed_only_by(
     def needed_by(roots: Iterable[Distribution]) -> set[str]:
         return {need.name for need in reachable_needs(roots, staying, markers)}
 
-    roots = [with_met_extras(found, staying, markers) for found in leaving]
+    roots = [with_met_extras(package, staying, markers) for package in leaving]
     below = {name for name in needed_by(roots) if not framework_of_package(name)}
-    below -= {found.name for found in staying if why_fixed(found)}
-    exclusive = below - needed_by(found for found in staying if found.name not in below)
-    return [found for found in staying if found.name in exclusive]
+    below -= {package.name for package in staying if why_fixed(package)}
+    exclusive = below - needed_by(package for package in staying if package.name not in below)
+    return [package for package in staying if package.name in exclusive]
 
 
 def stranded(
@@ -89,12 +89,12 @@ def stranded(
 ) -> list[str]:
     """Those that a resolution left out, and whose needs it would break."""
     return [
-        found.name
-        for found in packages
-        if found.name not in resolved
+        package.name
+        for package in packages
+        if package.name not in resolved
         and any(
             need.name in arriving and not allows(need.specifier, resolved[need.name])
-            for need in reachable_needs([found], (), markers)
+            for need in reachable_needs([package], (), markers)
         )
     ]
 
@@ -108,7 +108,9 @@ def orphaned_cuda_wheels(
         return {need.name for need in reachable_needs(roots, wheels, markers)}
 
     wheels = [
-        found for found in staying if found.name.startswith(("nvidia-", "cuda-")) and not why_fixed(found)
+        package
+        for package in staying
+        if package.name.startswith(("nvidia-", "cuda-")) and not why_fixed(package)
     ]
-    unwanted = needed_by(leaving) - needed_by([found for found in staying if found not in wheels])
-    return [found for found in wheels if found.name in unwanted]
+    unwanted = needed_by(leaving) - needed_by([package for package in staying if package not in wheels])
+    return [package for package in wheels if package.name in unwanted]

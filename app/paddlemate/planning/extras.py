@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from paddlemate.knowledge.frameworks import framework_of_package, frameworks
-from paddlemate.model.build import Wish
+from paddlemate.model.build import BuildRequest
 from paddlemate.model.errors import BadInput
 from paddlemate.model.machine import Machine
 from paddlemate.model.text import say
@@ -33,13 +33,15 @@ def merged(
     return asked, undecided
 
 
-def without_frameworks(wish: Wish, asked: dict[str, Requirement]) -> tuple[Wish, dict[str, Requirement]]:
+def without_frameworks(
+    sought: BuildRequest, asked: dict[str, Requirement]
+) -> tuple[BuildRequest, dict[str, Requirement]]:
     """A name of the framework itself narrows the build: as one more package, it would overwrite it."""
     rest, others = {}, dict[str, str]()
     for name, wanted in asked.items():
         framework = framework_named(name) or framework_of_package(name)
-        if framework == wish.framework:
-            wish = _narrowed(wish, wanted)
+        if framework == sought.framework:
+            sought = _narrowed(sought, wanted)
             continue
         # An alias is no package: on PyPI, `paddle` and `tf` are other people's.
         if framework and (
@@ -47,19 +49,19 @@ def without_frameworks(wish: Wish, asked: dict[str, Requirement]) -> tuple[Wish,
         ):
             raise BadInput("bad-usage", say("error.second-framework", name=name, framework=framework))
         others[framework or ""], rest[name] = name, wanted
-    return wish, rest
+    return sought, rest
 
 
-def _narrowed(wish: Wish, wanted: Requirement) -> Wish:
-    if wish.only and wish.only.package == wanted.name:
-        return replace(wish, specifier=",".join(filter(None, (wish.specifier, str(wanted.specifier)))))
+def _narrowed(sought: BuildRequest, wanted: Requirement) -> BuildRequest:
+    if sought.only and sought.only.package == wanted.name:
+        return replace(sought, specifier=",".join(filter(None, (sought.specifier, str(wanted.specifier)))))
     named = parse_spec(str(wanted))
-    if len({wish.device, named.device} - {"auto"}) > 1:
-        raise BadInput("bad-usage", say("error.two-builds", name=wanted.name, device=wish.device))
+    if len({sought.device, named.device} - {"auto"}) > 1:
+        raise BadInput("bad-usage", say("error.two-builds", name=wanted.name, device=sought.device))
     return replace(
-        wish,
-        specifier=",".join(filter(None, (wish.specifier, named.specifier))),
-        device=named.device if wish.device == "auto" else wish.device,
+        sought,
+        specifier=",".join(filter(None, (sought.specifier, named.specifier))),
+        device=named.device if sought.device == "auto" else sought.device,
     )
 
 

@@ -17,13 +17,17 @@ def by_preference(supported: Sequence[str], wanted: str | None) -> list[str]:
 def base_candidates(environments: Sequence[Environment], pythons: Sequence[str]) -> list[Environment]:
     """Interpreters to build a venv on, best first. Not a named conda environment: users delete those."""
     bases = [
-        found
-        for found in environments
-        if major_minor(found.python or "") in pythons
-        and not found.is_virtual
-        and found.kind != "store"  # It ignores PATH, through which Paddle finds CUDA.
-        and (found.kind != "conda" or found.name == "base")
+        environment
+        for environment in environments
+        if major_minor(environment.python or "") in pythons
+        and not environment.is_virtual
+        and environment.kind != "store"  # It ignores PATH, through which Paddle finds CUDA.
+        and (environment.kind != "conda" or environment.name == "base")
     ]
     return sorted(
-        bases, key=lambda found: (pythons.index(major_minor(found.python or "")), found.kind == "conda")
+        bases,
+        key=lambda environment: (
+            pythons.index(major_minor(environment.python or "")),
+            environment.kind == "conda",
+        ),
     )

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from paddlemate.accelerators import accelerator_of
-from paddlemate.model.build import Build, Wish
+from paddlemate.model.build import Build, BuildRequest
 from paddlemate.model.machine import Machine
 from paddlemate.planning.obstacles import obstacles
 from paddlemate.planning.spec import admitted_builds
 
 
-def candidates(wish: Wish, machine: Machine) -> list[Build]:
+def candidates(sought: BuildRequest, machine: Machine) -> list[Build]:
     """Builds for this platform that the SPEC admits, in order of preference."""
     return [
         build
-        for build in admitted_builds(wish)
+        for build in admitted_builds(sought)
         if (build.os, build.arch) == (machine.os, machine.arch)
         and (build.avx != "absent" or machine.avx is False)
-        and (not build.spare or build == wish.only)
+        and (not build.spare or build == sought.only)
     ]
 
 

@@ -9,13 +9,13 @@ from packaging.version import Version
 
 from paddlemate.knowledge.builds import builds, guessed_builds
 from paddlemate.knowledge.frameworks import frameworks
-from paddlemate.model.build import Build, DeviceWish, Wish
+from paddlemate.model.build import Build, BuildRequest, DeviceChoice
 from paddlemate.model.errors import BadInput
 from paddlemate.model.text import say
 from paddlemate.model.versions import dotted
 
 
-def parse_spec(text: str, device: DeviceWish = "auto") -> Wish:
+def parse_spec(text: str, device: DeviceChoice = "auto") -> BuildRequest:
     requirement = parse_requirement(text)
     if requirement.extras == {"and-cuda"} and device == "auto":
         device = "gpu"
@@ -26,7 +26,7 @@ def parse_spec(text: str, device: DeviceWish = "auto") -> Wish:
         raise BadInput("bad-spec", say("error.bad-spec", spec=text))
     if device == "auto" and name not in frameworks()[key].aliases:
         device = "gpu" if name in frameworks()[key].gpu_aliases else "cpu"
-    return Wish(key, str(requirement.specifier), device)
+    return BuildRequest(key, str(requirement.specifier), device)
 
 
 def framework_named(name: str) -> str | None:
@@ -51,26 +51,26 @@ def parse_python(text: str) -> str:
     return f"{int(match[1])}.{int(match[2])}"
 
 
-def admits(wish: Wish, build: Build) -> bool:
+def admits(sought: BuildRequest, build: Build) -> bool:
     """`==1.8.5` means every variant of that release, though to pip it leaves out 1.8.5.post107."""
-    if wish.only and build != wish.only:
+    if sought.only and build != sought.only:
         return False
-    for specifier in SpecifierSet(wish.specifier):
+    for specifier in SpecifierSet(sought.specifier):
         names_a_variant = "post" in specifier.version or "+" in specifier.version
         if not specifier.contains(Version(build.version if names_a_variant else build.release)):
             return False
     return True
 
 
-def admitted_builds(wish: Wish) -> list[Build]:
+def admitted_builds(sought: BuildRequest) -> list[Build]:
     """An untested release counts only where no other meets the request."""
-    if wish.only and wish.only.unmanaged:
-        is_unnumbered = not any(dotted(wish.only.release))  # A self-made build may be of any release.
-        return [wish.only] if is_unnumbered or admits(wish, wish.only) else []
-    known = [build for build in builds(wish.framework) if admits(wish, build)]
-    exact = (each.version for each in SpecifierSet(wish.specifier) if each.operator in ("==", "~=", ">="))
+    if sought.only and sought.only.unmanaged:
+        is_unnumbered = not any(dotted(sought.only.release))  # A self-made build may be of any release.
+        return [sought.only] if is_unnumbered or admits(sought, sought.only) else []
+    known = [build for build in builds(sought.framework) if admits(sought, build)]
+    exact = (each.version for each in SpecifierSet(sought.specifier) if each.operator in ("==", "~=", ">="))
     asked = ".".join(map(str, (*max(map(dotted, exact), default=()), 0, 0, 0)[:3]))
-    guessed = guessed_builds(wish.framework, wish.only.release if wish.only else asked)
+    guessed = guessed_builds(sought.framework, sought.only.release if sought.only else asked)
     return (
-        [build for build in known if not build.untested] or known or [b for b in guessed if admits(wish, b)]
+        [build for build in known if not build.untested] or known or [b for b in guessed if admits(sought, b)]
     )

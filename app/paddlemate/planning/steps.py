@@ -15,8 +15,8 @@ def package_steps(changes: PackageChanges, featured: str | None = None) -> Itera
     old = list(changes.remove)
     others = []
     for wheel in sorted(changes.add, key=lambda wheel: wheel.name != featured):
-        namesakes = [found for found in old if found.name == wheel.name]
-        if replaced := max(namesakes, key=lambda found: found.version == wheel.version, default=None):
+        namesakes = [package for package in old if package.name == wheel.name]
+        if replaced := max(namesakes, key=lambda package: package.version == wheel.version, default=None):
             old.remove(replaced)
             key = "step.reinstall" if replaced.version == wheel.version else "step.replace"
             yield Step(say(key, package=wheel.name, old=replaced.version, new=wheel.version))
@@ -24,8 +24,8 @@ def package_steps(changes: PackageChanges, featured: str | None = None) -> Itera
             yield Step(say("step.install", package=wheel.label))
         else:
             others.append(wheel.label)
-    for found in old:
-        yield Step(say("step.remove", package=found.label))
+    for package in old:
+        yield Step(say("step.remove", package=package.label))
     if others:
         yield Step(say("step.install-others", packages=others))
     if unbuilt := [artifact.label for artifact in changes.add if artifact.kind == "source"]:

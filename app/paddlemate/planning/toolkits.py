@@ -10,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from paddlemate.knowledge.toolkits import Line, installed_lines, toolkit_of, toolkit_table
-from paddlemate.model.build import Wish
+from paddlemate.model.build import BuildRequest
 from paddlemate.model.environment import EnvironmentFacts
 from paddlemate.model.errors import BadInput, Failure
 from paddlemate.model.machine import Machine
@@ -22,7 +22,7 @@ from paddlemate.planning.spec import admitted_builds
 
 
 class Fit(Struct, frozen=True):
-    wish: Wish
+    sought: BuildRequest
     pythons: tuple[str, ...]
     requirements: tuple[str, ...]
     lines: tuple[Line, ...] = ()
@@ -30,7 +30,7 @@ class Fit(Struct, frozen=True):
 
 
 def fitted(
-    wish: Wish,
+    sought: BuildRequest,
     extras: Sequence[str],
     machine: Machine,
     pythons: Sequence[str],
@@ -38,44 +38,44 @@ def fitted(
 ) -> Fit:
     """Toolkits that the environment has are kept working too, where the request leaves room for that."""
     asked, undecided = merged(extras, machine, pythons, facts.markers if facts else {})
-    wish, asked = without_frameworks(wish, asked)
+    sought, asked = without_frameworks(sought, asked)
     table = toolkit_table().toolkits
-    options = {name: _lines_for(name, asked[name], wish) for name in asked if name in table}
+    options = {name: _lines_for(name, asked[name], sought) for name in asked if name in table}
     plain = (*(str(each) for name, each in asked.items() if not options.get(name)), *undecided)
     options = {name: lines for name, lines in options.items() if lines}
-    wish = _matching_companions(wish, asked)
+    sought = _matching_companions(sought, asked)
     fits = [
-        _fit(wish, pythons, plain, [(asked[name], line) for name, line in zip(options, lines, strict=True)])
+        _fit(sought, pythons, plain, [(asked[name], line) for name, line in zip(options, lines, strict=True)])
         for lines in itertools.product(*options.values())
     ]
-    possible = [fit for fit in fits if fit.pythons and admitted_builds(fit.wish)]
-    if not possible and admitted_builds(wish):
+    possible = [fit for fit in fits if fit.pythons and admitted_builds(fit.sought)]
+    if not possible and admitted_builds(sought):
         reasons = dict.fromkeys(reason for fit in fits for reason in fit.reasons)
         raise Failure(
             "framework-api-mismatch", say("error.toolkits-conflict", reasons=[_bare(r) for r in reasons])
         )
 
     def rank(fit: Fit) -> tuple[bool, ...]:
-        build = best(candidates(fit.wish, machine), machine, fit.pythons)
+        build = best(candidates(fit.sought, machine), machine, fit.pythons)
         return (False, standing(build)[0]) if build else (True,)
 
     fit = min(possible or fits, key=rank)
-    for found, line in installed_lines(facts):
-        name, toolkit = toolkit_of(found)
-        narrower = replace(fit, wish=_within(fit.wish, line.needs))
+    for package, line in installed_lines(facts):
+        name, toolkit = toolkit_of(package)
+        narrower = replace(fit, sought=_within(fit.sought, line.needs))
         if (
             name not in asked
-            and toolkit.framework == wish.framework
+            and toolkit.framework == sought.framework
             and rank(narrower) <= rank(fit) != (True,)
         ):
             fit = narrower
     return fit
 
 
-def _lines_for(name: str, asked: Requirement, wish: Wish) -> list[Line]:
+def _lines_for(name: str, asked: Requirement, sought: BuildRequest) -> list[Line]:
     """Empty for a version that the table says nothing of."""
     toolkit = toolkit_table().toolkits[name]
-    if toolkit.framework not in (None, wish.framework):
+    if toolkit.framework not in (None, sought.framework):
         raise BadInput(
             "bad-usage", say("error.other-framework", name=name, framework=toolkit.framework or "")
         )
@@ -90,22 +90,25 @@ def _are_disjoint(first: SpecifierSet, second: SpecifierSet) -> bool:
 
 
 def _fit(
-    wish: Wish, pythons: Sequence[str], plain: Sequence[str], chosen: Sequence[tuple[Requirement, Line]]
+    sought: BuildRequest,
+    pythons: Sequence[str],
+    plain: Sequence[str],
+    chosen: Sequence[tuple[Requirement, Line]],
 ) -> Fit:
     requirements, reasons = list(plain), []
     for asked, line in chosen:
-        wish = _within(wish, line.needs)
+        sought = _within(sought, line.needs)
         pythons = [python for python in pythons if allows(line.pythons, python)]
         requirements += [*_own_requirements(asked, line), *line.pins]
         if line.needs:
             needs = [
-                f"{wish.framework}{line.needs}",
+                f"{sought.framework}{line.needs}",
                 *([f"Python{line.pythons}"] if line.pythons else []),
                 *line.pins,
             ]
             reasons.append(say("reason.toolkit", toolkit=asked.name + line.versions, needs=needs))
     return Fit(
-        wish,
+        sought,
         tuple(pythons),
         tuple(dict.fromkeys(requirements)),
         tuple(line for _, line in chosen),
@@ -124,9 +127,9 @@ def _own_requirements(asked: Requirement, line: Line) -> Iterator[str]:
     yield from line.install
 
 
-def _matching_companions(wish: Wish, asked: dict[str, Requirement]) -> Wish:
+def _matching_companions(sought: BuildRequest, asked: dict[str, Requirement]) -> BuildRequest:
     """A version of torchvision decides that of torch."""
-    builds = admitted_builds(wish)
+    builds = admitted_builds(sought)
     unfit = {
         build.release
         for build in builds
@@ -135,11 +138,11 @@ def _matching_companions(wish: Wish, asked: dict[str, Requirement]) -> Wish:
         )
     }
     fits_none = unfit >= {build.release for build in builds}
-    return wish if fits_none else _within(wish, ",".join(f"!={release}" for release in sorted(unfit)))
+    return sought if fits_none else _within(sought, ",".join(f"!={release}" for release in sorted(unfit)))
 
 
-def _within(wish: Wish, specifier: str) -> Wish:
-    return replace(wish, specifier=",".join(filter(None, (wish.specifier, specifier))))
+def _within(sought: BuildRequest, specifier: str) -> BuildRequest:
+    return replace(sought, specifier=",".join(filter(None, (sought.specifier, specifier))))
 
 
 def _bare(reason: Message) -> Message:

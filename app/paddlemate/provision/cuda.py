@@ -47,9 +47,9 @@ def old_cuda_stores(build: Build, around: Surroundings) -> Iterator[str]:
 def _downloads(
     missing: Sequence[LibraryPackage], toolkit: LibraryPackage, around: Surroundings
 ) -> tuple[Artifact, ...]:
-    found: list[Artifact] = []
+    artifacts: list[Artifact] = []
     if pins := [f"{p.name}=={p.version}" for p in missing if p.kind == "wheel"]:
-        found += around.resolver.resolve(pins, with_dependencies=False).downloads
+        artifacts += around.resolver.resolve(pins, with_dependencies=False).downloads
     if from_conda := [package for package in missing if package.kind == "conda"]:
         # With the toolkit in the solve, cuDNN and NCCL are the builds made for it.
         solved = conda.solve(
@@ -58,5 +58,5 @@ def _downloads(
             around.resolver.sources,
             around.resolver.platform,
         )
-        found += (artifact for artifact in solved if artifact.name in {p.name for p in from_conda})
-    return tuple(found)
+        artifacts += (artifact for artifact in solved if artifact.name in {p.name for p in from_conda})
+    return tuple(artifacts)

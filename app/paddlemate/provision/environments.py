@@ -16,8 +16,8 @@ def all_environments() -> list[Environment]:
 
 
 def find_environment(reference: str | None) -> Environment:
-    found = lookup.default_environment() if reference is None else lookup.named_environment(reference)
-    if found is None:
+    environment = lookup.default_environment() if reference is None else lookup.named_environment(reference)
+    if environment is None:
         raise BadInput("not-an-environment", say("error.no-python"))
-    log_file.note_environment(found.path)
-    return found
+    log_file.note_environment(environment.path)
+    return environment

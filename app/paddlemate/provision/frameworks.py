@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from paddlemate.environments.frameworks import installed_frameworks
-from paddlemate.knowledge.builds import build_of, held_build, spare_for
+from paddlemate.knowledge.builds import build_of, fallback_for, held_build
 from paddlemate.knowledge.frameworks import frameworks, packages_of
 from paddlemate.model.build import Build
 from paddlemate.model.environment import (
@@ -30,7 +30,11 @@ def changes_for_build(
     try:
         changes = _changes(build, spec.requirements, around)
     except VendorUnreachable:
-        if not spec.allow_spare or around.resolver.sources.vendor_url or not (spare := spare_for(build)):
+        if (
+            not spec.allow_fallback
+            or around.resolver.sources.vendor_url
+            or not (spare := fallback_for(build))
+        ):
             raise
         build, changes = spare, _changes(spare, spec.requirements, around)
     return build, replace(changes, remove=spec.remove + changes.remove)

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from paddlemate.knowledge.builds import builds, guessed_builds
-from paddlemate.model.build import Wish
+from paddlemate.model.build import BuildRequest
 from paddlemate.model.errors import BadInput
 from paddlemate.model.events import Monitor
 from paddlemate.model.install import InstallRequest
@@ -45,20 +45,20 @@ def open_kit(kit: str, machine: Machine, monitor: Monitor) -> Manifest:
 
 def as_the_kit_allows(
     request: InstallRequest, machine: Machine, monitor: Monitor
-) -> tuple[InstallRequest, Wish]:
+) -> tuple[InstallRequest, BuildRequest]:
     manifest = open_kit(request.kit or "", machine, monitor)
     held = f"{manifest.package} {manifest.version}"
-    wish = parse_spec(request.spec or manifest.framework, request.device)
+    sought = parse_spec(request.spec or manifest.framework, request.device)
     release = ".".join(map(str, dotted(manifest.version)[:3]))
     identity = (manifest.package, manifest.version, manifest.cuda, manifest.os, manifest.arch)
-    known = builds(wish.framework) + guessed_builds(wish.framework, release)
+    known = builds(sought.framework) + guessed_builds(sought.framework, release)
     fitting = (
         b for b in known if (b.package, b.version, b.cuda, b.os, b.arch) == identity and b.avx != "absent"
     )
     build = next(fitting, None)
-    if build is None or not admits(wish, build) or wish.device not in ("auto", build.device):
+    if build is None or not admits(sought, build) or sought.device not in ("auto", build.device):
         raise BadInput("kit-mismatch", say("error.kit-build", build=held))
     extras = (*manifest.extras, *request.extras)
-    return replace(request, python=manifest.python, extras=extras), Wish(
+    return replace(request, python=manifest.python, extras=extras), BuildRequest(
         build.framework, device=build.device, only=build
     )

@@ -21,13 +21,13 @@ from paddlemate.system import files
 def changes_for_packages(spec: EnvironmentSpec, around: Surroundings) -> PackageChanges:
     wheels: list[Artifact] = []
     required, leaving = list(spec.requirements), [*spec.remove, *spec.reinstall]
-    for found in spec.reinstall:
+    for package in spec.reinstall:
         try:
-            wheels += _same_version(found, around)
+            wheels += _same_version(package, around)
         except Unresolvable:
-            if framework_of_package(found.name):
+            if framework_of_package(package.name):
                 raise
-            required.append(found.name)  # That version has no wheel for this Python.
+            required.append(package.name)  # That version has no wheel for this Python.
     if required:
         goal = Goal(
             label=", ".join(required),
@@ -44,8 +44,10 @@ def changes_for_exact_versions(spec: EnvironmentSpec, around: Surroundings) -> P
     """The set was seen to work as it was, so nothing is resolved anew."""
     machine, versions = around.machine, dict(spec.exact or {})
     changes = PackageChanges(
-        remove=tuple(found for found in spec.remove if files.is_inside(found.metadata_path, around.prefix)),
-        keep_additions=not any(framework_of_package(found.name) for found in spec.remove),
+        remove=tuple(
+            package for package in spec.remove if files.is_inside(package.metadata_path, around.prefix)
+        ),
+        keep_additions=not any(framework_of_package(package.name) for package in spec.remove),
     )
     for name, version in list(versions.items()):
         framework, cuda = framework_of_package(name), spec.exact_runtimes.get(name)
@@ -67,7 +69,7 @@ def changes_for_exact_versions(spec: EnvironmentSpec, around: Surroundings) -> P
             )
     pins = [f"{name}=={version}" for name, version in versions.items()]
     others = around.resolver.resolve(pins, with_dependencies=False).downloads if pins else ()
-    requested = {found.name: found.extras for found in spec.remove if found.requested}
+    requested = {package.name: package.extras for package in spec.remove if package.requested}
     return replace(changes, add=changes.add + others, requested=requested)
 
 
@@ -77,11 +79,11 @@ def _wheel_of(build: Build, around: Surroundings) -> Sequence[Artifact]:
     return around.resolver.resolve([f"{build.package}=={build.version}"], with_dependencies=False).downloads
 
 
-def _same_version(found: Distribution, around: Surroundings) -> Sequence[Artifact]:
+def _same_version(package: Distribution, around: Surroundings) -> Sequence[Artifact]:
     machine, resolver = around.machine, around.resolver
-    for framework in installed_frameworks([found]):
+    for framework in installed_frameworks([package]):
         # The version file on disk may be that of the other package, or gone.
-        is_gpu = found.name.endswith("-gpu") or (framework.gpu_is_optional and framework.device == "gpu")
+        is_gpu = package.name.endswith("-gpu") or (framework.gpu_is_optional and framework.device == "gpu")
         cuda = (framework.cuda if is_gpu else None) or framework.declared_cuda
         device = "gpu" if is_gpu or cuda else "cpu"
         build = build_of(replace(framework, cuda=cuda, device=device), machine.os, machine.arch, guess=True)
@@ -92,8 +94,8 @@ def _same_version(found: Distribution, around: Surroundings) -> Sequence[Artifac
         if (
             build
             and build.local
-            and found.name in dict(build.companions)
-            and found.version.endswith(build.local)
+            and package.name in dict(build.companions)
+            and package.version.endswith(build.local)
         ):
-            return _wheel_of(replace(build, package=found.name, version=found.version), around)
-    return resolver.resolve([f"{found.name}=={found.version}"], with_dependencies=False).downloads
+            return _wheel_of(replace(build, package=package.name, version=package.version), around)
+    return resolver.resolve([f"{package.name}=={package.version}"], with_dependencies=False).downloads

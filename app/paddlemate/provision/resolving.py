@@ -89,14 +89,14 @@ class Surroundings(Struct, frozen=True, kw_only=True):
 
     def resolve(self, goal: Goal) -> Resolution:
         """Where the installed packages leave no solution, the failure names those in the way."""
-        staying = [found for found in self.installed if found not in goal.leaving]
+        staying = [package for package in self.installed if package not in goal.leaving]
         asked = [
             (canonicalize_name(each.name), each.specifier) for each in map(Requirement, goal.requirements)
         ]
         moving = [d for d in staying if any(n == d.name and not allows(s, d.version) for n, s in asked)]
-        rest = [found for found in staying if found not in moving]
+        rest = [package for package in staying if package not in moving]
         following = needed_only_by([*goal.leaving, *moving], rest, self.markers)
-        protected = [found for found in rest if found not in following]
+        protected = [package for package in rest if package not in following]
         constraints = [
             *fixed_versions(staying),
             *needs_to_keep(protected, self.facts, self.installed),
@@ -117,7 +117,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
     def resolve_offline(self, goal: Goal) -> Resolution | None:
         """None unless the environment already meets the goal."""
         offline = replace(self.resolver, sources=Sources(no_index=True))
-        staying = [found for found in self.installed if found not in goal.leaving]
+        staying = [package for package in self.installed if package not in goal.leaving]
         with contextlib.suppress(Unresolvable):
             return offline.resolve(goal.requirements, at_hand=_at_hand(staying, goal.builds))
         return None
@@ -149,13 +149,15 @@ class Surroundings(Struct, frozen=True, kw_only=True):
     def _other_frameworks(self, protected: Sequence[Distribution], goal: Goal) -> Iterator[Constraint]:
         """A framework changes only when it is asked for, and no package brings a second copy of it."""
         packages = {framework.package for framework in (self.facts.frameworks if self.facts else ())}
-        for found in protected:
-            if found.name in packages:
-                reason = say("constraint.framework", package=found.label)
-                yield Constraint(found.name, f"=={found.version}", reason)
+        for package in protected:
+            if package.name in packages:
+                reason = say("constraint.framework", package=package.label)
+                yield Constraint(package.name, f"=={package.version}", reason)
         for build in goal.builds:
             reason = say("constraint.framework", package=f"{build.package} {build.version}")
-            for alias in _aliases(build, [found for found in self.installed if found not in goal.leaving]):
+            for alias in _aliases(
+                build, [package for package in self.installed if package not in goal.leaving]
+            ):
                 yield Constraint(alias.name, f"=={alias.version}", reason)
 
     def _nearest(
@@ -166,7 +168,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
         constraints: Sequence[Constraint],
     ) -> list[str]:
         """Pins for those that have to move up. Moving down, the resolver's newest is the nearest."""
-        versions = {found.name: found.version for found in moving}
+        versions = {package.name: package.version for package in moving}
         too_old = [
             each
             for each in map(Requirement, goal.requirements)
@@ -194,9 +196,15 @@ class Surroundings(Struct, frozen=True, kw_only=True):
     ) -> Resolution:
         fetched = list(filter(None, map(self.from_vendor, parts)))
         names = {part.package for part in parts}
-        at_hand = [*(found for _, found in fetched), *(found for found in staying if found.name not in names)]
+        at_hand = [
+            *(package for _, package in fetched),
+            *(package for package in staying if package.name not in names),
+        ]
         wanted = [*(part.requirement for part in parts), *wanted]
-        constraints = [*constraints, *_companion_versions(goal, names | {found.name for found in staying})]
+        constraints = [
+            *constraints,
+            *_companion_versions(goal, names | {package.name for package in staying}),
+        ]
         resolution = self._within(goal, wanted, _at_hand(at_hand, goal.builds), constraints)
         return replace(resolution, downloads=(*(wheel for wheel, _ in fetched), *resolution.downloads))
 
@@ -284,7 +292,7 @@ def _companion_versions(goal: Goal, settled: set[str]) -> Iterator[Constraint]:
 def _at_hand(packages: Sequence[Distribution], builds: Sequence[Build]) -> list[Distribution]:
     """Without the needs of a build that is not ours, and the needs that a user's own copy fails."""
     foreign = {build.package for build in builds if build.unmanaged}
-    fixed = {found.name: found.version for found in packages if found.unmanaged}
+    fixed = {package.name: package.version for package in packages if package.unmanaged}
 
     def can_be_met(text: str) -> bool:
         with contextlib.suppress(InvalidRequirement):
@@ -303,7 +311,7 @@ def _at_hand(packages: Sequence[Distribution], builds: Sequence[Build]) -> list[
 
 def _aliases(build: Build, installed: Sequence[Distribution]) -> Iterator[Distribution]:
     """A package that requires paddlepaddle is served by paddlepaddle-gpu, which it would else overwrite."""
-    framework, names = frameworks()[build.framework], {found.name for found in installed}
+    framework, names = frameworks()[build.framework], {package.name for package in installed}
     for name in framework.packages:
         if name not in (build.package, *framework.parts, *names):
             yield Distribution(name=name, version=build.release)

@@ -12,7 +12,7 @@ from paddlemate.environments.locators import conda_roots
 from paddlemate.environments.pip_settings import configured_sources
 from paddlemate.knowledge.frameworks import framework_of_package
 from paddlemate.knowledge.mirrors import mirrors
-from paddlemate.model.build import Wish
+from paddlemate.model.build import BuildRequest
 from paddlemate.model.errors import BadInput
 from paddlemate.model.plan import Step
 from paddlemate.model.sources import Sources
@@ -49,32 +49,32 @@ def sources_for(
         sources,
         index_url=known.index if known else None,
         no_index=False,
-        spare_indexes=tuple(m.index for m in others),
+        fallback_indexes=tuple(m.index for m in others),
     )
     if sources.conda_channel:
         return sources
     channels = tuple(mirror.conda for mirror in others if mirror.conda)
-    return replace(sources, conda_channel=known.conda if known else None, spare_channels=channels)
+    return replace(sources, conda_channel=known.conda if known else None, fallback_channels=channels)
 
 
-def within_constraints(wish: Wish, prefix: Path) -> Wish:
+def within_constraints(sought: BuildRequest, prefix: Path) -> BuildRequest:
     """pip's constraints may cap the framework itself. Where they leave no release, resolving says so."""
     caps = []
     for name in configured_sources(process.user_environment(), prefix).constraint_files:
         for line in files.read_text(Path(name)).splitlines():
             with contextlib.suppress(InvalidRequirement):
                 cap = Requirement(line.partition("#")[0].strip())
-                if framework_of_package(canonicalize_name(cap.name)) == wish.framework and not cap.marker:
+                if framework_of_package(canonicalize_name(cap.name)) == sought.framework and not cap.marker:
                     caps.append(str(cap.specifier))
-    capped = replace(wish, specifier=",".join(filter(None, [wish.specifier, *caps])))
-    return capped if admitted_builds(capped) else wish
+    capped = replace(sought, specifier=",".join(filter(None, [sought.specifier, *caps])))
+    return capped if admitted_builds(capped) else sought
 
 
 def source_steps(sources: Sources) -> list[Step]:
     """Only where it is not simply what pip would do."""
     if sources.kit:
         return [Step(say("step.from-kit"))]
-    spares = first_few(map(host_of, sources.spare_indexes), 3)
+    spares = first_few(map(host_of, sources.fallback_indexes), 3)
     first = host_of(sources.index_url) if sources.index_url else "PyPI"
     steps = [say("step.from-mirror", host=first, spares=spares)] if spares else []
     steps += (

@@ -32,7 +32,7 @@ def plain(path: str) -> str:
     return path.replace(f"{_UNLIMITED}UNC", "\\", 1).removeprefix(_UNLIMITED) if WINDOWS else path
 
 
-def patiently(operation: Callable[..., object], *paths: str | Path) -> None:
+def with_retries(operation: Callable[..., object], *paths: str | Path) -> None:
     """On Windows, a virus scanner or the indexer holds new files for a moment."""
     for seconds in _SECONDS_BETWEEN_TRIES if WINDOWS else ():
         with contextlib.suppress(PermissionError):
@@ -51,7 +51,7 @@ def remove_file(path: str) -> None:
     """Windows will not delete a file that is marked read-only."""
     if WINDOWS and not os.access(long(path), os.W_OK):
         os.chmod(long(path), stat.S_IWRITE)
-    patiently(os.unlink, path)
+    with_retries(os.unlink, path)
 
 
 def remove_tree(folder: str | Path) -> None:
@@ -143,7 +143,7 @@ def write_durably(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, draft)
-        patiently(os.replace, draft, path)
+        with_retries(os.replace, draft, path)
     finally:
         draft.unlink(missing_ok=True)
     if os.name == "posix":

@@ -26,8 +26,8 @@ def run_toolkits(
     *,
     try_models: bool,
 ) -> Iterator[ToolkitRun]:
-    for found, line in installed_lines(facts):
-        name, toolkit = toolkit_of(found)
+    for package, line in installed_lines(facts):
+        name, toolkit = toolkit_of(package)
         if toolkit.framework not in (None, framework):
             continue
         trying = try_models and line.reads_pictures
@@ -42,8 +42,8 @@ def run_toolkits(
         problem = _problem(name, answer, trying)
         yield ToolkitRun(
             name=name,
-            package=found.name,
-            version=found.version,
+            package=package.name,
+            version=package.version,
             state="failed" if problem else "tried" if trying else "imported",
             can_be_tried=line.reads_pictures,
             in_use=trying and bool(answer.said.get("passed_offline")),

@@ -38,14 +38,14 @@ def judged_again(diagnosis: Diagnosis, host: Host | None = None) -> Diagnosis:
     )
 
 
-def remembered(diagnosis: Diagnosis, *, accept_changes: bool = False) -> Diagnosis:
+def record_baseline(diagnosis: Diagnosis, *, accept_changes: bool = False) -> Diagnosis:
     """Records a passing verification as the baseline, from which nothing has then drifted."""
     from paddlemate.doctor.drift import baseline
 
     if accept_changes:
         findings = tuple(finding for finding in diagnosis.findings if finding.id != "toolkit-missing")
         diagnosis = replace(diagnosis, findings=findings)
-    return baseline.remembered(diagnosis)
+    return baseline.record_baseline(diagnosis)
 
 
 def verify(
@@ -63,12 +63,12 @@ def verify(
         framework=options.only or options.first or "paddle", version=None, expected_device="cpu"
     )
     views = runner.examine(_look(environment, monitor), monitor, options)
-    found = runner.judge_with_journal(
+    diagnosis = runner.judge_with_journal(
         [replace(view, verification=view.verification or absent) for view in views]
     )
     # What was left out may be broken.
     is_whole = options.only is None or len(environment.frameworks) < 2
-    return remembered(found, accept_changes=accept_changes) if is_whole else found
+    return record_baseline(diagnosis, accept_changes=accept_changes) if is_whole else diagnosis
 
 
 def _look(environment: Environment | None, monitor: Monitor) -> Snapshot:

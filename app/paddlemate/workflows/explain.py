@@ -59,11 +59,11 @@ def of_diagnosis(diagnosis: Diagnosis) -> Explanation:
     snapshot, findings = diagnosis.snapshot, diagnosis.findings
     failed = snapshot.verification and not snapshot.verification.ok
     output = snapshot.output if failed else next(filter(None, (finding.details for finding in findings)), "")
-    framework = next((found.name for found in snapshot.frameworks), "paddle")
+    framework = next((framework.name for framework in snapshot.frameworks), "paddle")
     return replace(explain_text(output), findings=findings, asides=(), framework=framework)
 
 
-def may_have_a_cure(explanation: Explanation) -> bool:
+def may_have_a_fix(explanation: Explanation) -> bool:
     """Whether a look at the environment is worth offering."""
     ids = [finding.id for finding in explanation.findings[:1]]
     return any(id in diagnosed_ids() for id in ids) if ids else explanation.has_error
@@ -72,5 +72,9 @@ def may_have_a_cure(explanation: Explanation) -> bool:
 def environment_in(explanation: Explanation, environments: Sequence[Environment]) -> Environment | None:
     """The one whose files the log names."""
     text = explanation.excerpt.replace("\\\\", "\\").lower()
-    named = (found for found in environments if any(site.lower() in text for site in found.site_folders))
-    return max(named, key=lambda found: len(found.path), default=None)
+    named = (
+        environment
+        for environment in environments
+        if any(site.lower() in text for site in environment.site_folders)
+    )
+    return max(named, key=lambda environment: len(environment.path), default=None)

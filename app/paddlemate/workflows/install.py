@@ -1,4 +1,4 @@
-"""Plans an install, carries it out, and proves it."""
+"""Plans an install, carries it out, and tests it."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from paddlemate.model.spec import EnvironmentSpec
 from paddlemate.model.text import say
 from paddlemate.model.verification import Options
 from paddlemate.packages.cache import bytes_over_network
-from paddlemate.planning.choice import with_spare
+from paddlemate.planning.choice import with_fallback_noted
 from paddlemate.provision import applying, kits, libraries, models
 from paddlemate.provision.disk import disk_needs, require_room
 from paddlemate.provision.frameworks import installed_builds
@@ -47,7 +47,7 @@ def plan(proposal: Proposal, monitor: Monitor) -> InstallPlan:
     require_room(disk)
     build = made.build or proposal.build
     return InstallPlan(
-        proposal=replace(proposal, build=build, choice=with_spare(proposal.choice, build)),
+        proposal=replace(proposal, build=build, choice=with_fallback_noted(proposal.choice, build)),
         plan=made,
         download_size=sum(map(bytes_over_network, made.artifacts)),
         disk=disk,
@@ -61,7 +61,7 @@ def _spec(proposal: Proposal, sources: Sources, monitor: Monitor) -> Environment
     for_models = models.plan_models(proposal, site, Client.of(sources), monitor)
     return EnvironmentSpec(
         build=proposal.build,
-        allow_spare=True,
+        allow_fallback=True,
         # Users expect pip in a new environment.
         requirements=(*proposal.requirements, *(["pip"] if target.base else [])),
         load_first=runtime,
@@ -85,7 +85,7 @@ def apply(install: InstallPlan, monitor: Monitor) -> None:
             applying.apply(plan, work, monitor)
 
 
-def prove(plan: InstallPlan, monitor: Monitor, *, nccl: bool = False, try_models: bool = False) -> Diagnosis:
+def verify(plan: InstallPlan, monitor: Monitor, *, nccl: bool = False, try_models: bool = False) -> Diagnosis:
     proposal = plan.proposal
     facts = proposal.target.facts
     reference = facts.environment.executable if facts else proposal.target.prefix

@@ -15,7 +15,7 @@ from paddlemate.environments.windows.search import needs_activation
 from paddlemate.environments.writability import require_changeable, require_short_enough, require_vacant
 from paddlemate.knowledge.frameworks import framework_of_package
 from paddlemate.machine.host import read_host
-from paddlemate.model.build import Build, Choice, Wish
+from paddlemate.model.build import Build, BuildRequest, Choice
 from paddlemate.model.environment import (
     ESSENTIAL_MODULES,
     OLDEST_MANAGED_PYTHON,
@@ -44,7 +44,7 @@ _WANTED_IN_A_BASE = ESSENTIAL_MODULES | {"_bz2"}  # Toolkits import it, through 
 
 
 def propose(request: InstallRequest, monitor: Monitor, host: Host | None = None) -> Proposal:
-    wish = parse_spec(request.spec or "paddle", request.device)
+    sought = parse_spec(request.spec or "paddle", request.device)
     request = _validated(request)
     from_file = described_machine(request.machine_file) if request.machine_file is not None else None
     environment = _existing_environment(request)
@@ -53,17 +53,17 @@ def propose(request: InstallRequest, monitor: Monitor, host: Host | None = None)
     described = _machine(host, from_file)
     facts = inspect_environment(environment, monitor) if environment else None
     if request.kit is None:
-        wish = within_constraints(wish, Path(facts.environment.path if facts else request.new or ""))
+        sought = within_constraints(sought, Path(facts.environment.path if facts else request.new or ""))
     else:
-        request, wish = kits.as_the_kit_allows(
+        request, sought = kits.as_the_kit_allows(
             request, replace(described.machine, python=facts.python if facts else request.python), monitor
         )
     if facts:
-        target, choice, fit = _into_existing(request, wish, facts, described.machine)
+        target, choice, fit = _into_existing(request, sought, facts, described.machine)
     else:
-        target, choice, fit = _into_new(request, wish, described.machine, monitor)
+        target, choice, fit = _into_new(request, sought, described.machine, monitor)
     require_short_enough(Path(target.prefix), host)
-    build = required_build(fit.wish, choice)
+    build = required_build(fit.sought, choice)
     rivals = _other_gpu_frameworks(build, facts, request.extras) if described.machine.gpus else []
     cautions = (*choice.cautions, *([say("reason.two-gpu-frameworks", others=rivals)] if rivals else []))
     choice = replace(choice, cautions=cautions, explanation=(*fit.reasons, *choice.explanation))
@@ -121,8 +121,8 @@ def _existing_environment(request: InstallRequest) -> Environment | None:
     folder = folders.absolute(request.new)
     if os.path.exists(folder / folders.PRIVATE_FOLDER):
         require_settled(folder)
-        if (found := read_prefix(folder)) and found.ours:
-            return found
+        if (candidate := read_prefix(folder)) and candidate.ours:
+            return candidate
     require_vacant(folder)
     return None
 
@@ -140,7 +140,7 @@ def _machine(host: Host, from_file: DescribedMachine | None) -> DescribedMachine
 
 
 def _into_existing(
-    request: InstallRequest, wish: Wish, facts: EnvironmentFacts, machine: Machine
+    request: InstallRequest, sought: BuildRequest, facts: EnvironmentFacts, machine: Machine
 ) -> tuple[Target, Choice, Fit]:
     interpreter = require_changeable(facts)
     python = interpreter.short_version
@@ -153,19 +153,19 @@ def _into_existing(
     if not interpreter.is_standard:
         raise Failure("no-matching-wheel", say("error.unusual-python", path=facts.environment.executable))
     target = Target(prefix=interpreter.prefix, python=python, facts=facts)
-    installed = installed_build(facts, wish.framework, machine)
+    installed = installed_build(facts, sought.framework, machine)
     if installed and installed.unmanaged:
-        fit = fitted(replace(wish, only=installed), request.extras, machine, [python], facts)
+        fit = fitted(replace(sought, only=installed), request.extras, machine, [python], facts)
         return target, _held(installed, fit, request), fit
-    fit = fitted(wish, request.extras, machine, [python], facts)
-    return target, keep_installed(fit.wish, installed, choose(fit.wish, machine, [python]), machine), fit
+    fit = fitted(sought, request.extras, machine, [python], facts)
+    return target, keep_installed(fit.sought, installed, choose(fit.sought, machine, [python]), machine), fit
 
 
 def _held(build: Build, fit: Fit, request: InstallRequest) -> Choice:
     """A build that is not ours stays. A request that it does not meet is refused."""
     asked = parse_spec(request.spec or build.framework)
-    wants_gpu = fit.wish.device == "gpu" and build.device == "cpu"
-    if wants_gpu or not admits(asked, build) or not admitted_builds(fit.wish):
+    wants_gpu = fit.sought.device == "gpu" and build.device == "cpu"
+    if wants_gpu or not admits(asked, build) or not admitted_builds(fit.sought):
         raise Failure(
             "unmanaged-build", say("unmanaged.not-replaced", build=build.label, package=build.package)
         )
@@ -177,41 +177,44 @@ def other_request(prefix: str) -> BadInput:
 
 
 def _into_new(
-    request: InstallRequest, wish: Wish, machine: Machine, monitor: Monitor
+    request: InstallRequest, sought: BuildRequest, machine: Machine, monitor: Monitor
 ) -> tuple[Target, Choice, Fit]:
     fit = fitted(
-        wish, request.extras, machine, [request.python] if request.python else managed_pythons(wish.framework)
+        sought,
+        request.extras,
+        machine,
+        [request.python] if request.python else managed_pythons(sought.framework),
     )
     possible = fit.pythons
-    build = required_build(fit.wish, choose(fit.wish, machine, possible))
+    build = required_build(fit.sought, choose(fit.sought, machine, possible))
     default = lookup.default_environment()
     wanted = machine.python or major_minor((default and default.python) or "")
     pythons = by_preference([python for python in build.pythons if python in possible], wanted)
     base = None if request.conda else _sound_base(pythons, monitor)
     python = (base and base.python) or pythons[0]
     target = Target(prefix=str(folders.absolute(request.new or "")), python=python, base=base)
-    fit = fitted(wish, request.extras, machine, [python])  # Markers can be judged only now.
-    return target, choose(fit.wish, machine, [python]), fit
+    fit = fitted(sought, request.extras, machine, [python])  # Markers can be judged only now.
+    return target, choose(fit.sought, machine, [python]), fit
 
 
 def _sound_base(pythons: list[str], monitor: Monitor) -> EnvironmentFacts | None:
     for candidate in base_candidates(all_environments(), pythons):
         facts = inspect_environment(candidate, monitor)
-        found = facts.interpreter
+        interpreter = facts.interpreter
         if (
-            found
-            and found.is_standard
+            interpreter
+            and interpreter.is_standard
             and facts.python in pythons
             and not needs_activation(candidate)
-            and not _WANTED_IN_A_BASE & {*found.missing_modules}
+            and not _WANTED_IN_A_BASE & {*interpreter.missing_modules}
         ):
             return facts
     return None
 
 
-def required_build(wish: Wish, choice: Choice) -> Build:
+def required_build(sought: BuildRequest, choice: Choice) -> Build:
     if choice.build is None:
         raise Failure("no-matching-wheel", paragraphs(choice.reasons))
-    if wish.device == "gpu" and choice.build.device != "gpu":
+    if sought.device == "gpu" and choice.build.device != "gpu":
         raise Failure("no-gpu-build", paragraphs([say("error.no-gpu-build"), *choice.cautions[1:]]))
     return choice.build

@@ -1,4 +1,4 @@
-"""Changes that were killed, or could not be taken back at once."""
+"""Changes that were killed, or could not be undone at once."""
 
 import contextlib
 

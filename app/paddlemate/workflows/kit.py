@@ -30,7 +30,7 @@ from paddlemate.packages.download import download, with_sizes
 from paddlemate.packages.kit_folder import MODELS, lay_out
 from paddlemate.packages.kit_manifest import described
 from paddlemate.packages.tags import Platform
-from paddlemate.planning.choice import choose, managed_pythons, with_assumptions, with_spare
+from paddlemate.planning.choice import choose, managed_pythons, with_assumptions, with_fallback_noted
 from paddlemate.planning.pythons import by_preference
 from paddlemate.planning.spec import parse_python, parse_requirement, parse_spec
 from paddlemate.planning.toolkits import fitted
@@ -62,19 +62,21 @@ def plan_kit(request: KitRequest, monitor: Monitor) -> KitPlan:
     """Writes to nothing but our cache."""
     request = _validated(request)
     folder = Path(request.folder)
-    wish = within_constraints(parse_spec(request.spec, request.device), folder)
+    sought = within_constraints(parse_spec(request.spec, request.device), folder)
     there = machine_to_judge(request.machine_file, None, monitor)
     python = request.python or there.machine.python
-    fit = fitted(wish, request.extras, there.machine, [python] if python else managed_pythons(wish.framework))
-    build = required_build(wish, choose(fit.wish, there.machine, fit.pythons))
+    fit = fitted(
+        sought, request.extras, there.machine, [python] if python else managed_pythons(sought.framework)
+    )
+    build = required_build(sought, choose(fit.sought, there.machine, fit.pythons))
     python = by_preference([each for each in build.pythons if each in fit.pythons], None)[0]
     machine = replace(there.machine, python=python)
-    choice = with_assumptions(choose(fit.wish, machine, [python]), DescribedMachine(machine, there.notes))
+    choice = with_assumptions(choose(fit.sought, machine, [python]), DescribedMachine(machine, there.notes))
 
     monitor.begin(say("activity.resolve"))
     sources = sources_for(folder, request.index_url, request.vendor_url, may_fall_back=request.may_fall_back)
     client, platform = Client.of(sources), _platform(machine)
-    spec = EnvironmentSpec(build=build, allow_spare=True, requirements=(*fit.requirements, "pip"))
+    spec = EnvironmentSpec(build=build, allow_fallback=True, requirements=(*fit.requirements, "pip"))
     target = Target(prefix=str(folder), python=python, is_kit=True)
     plan = make_plan(spec, target, machine, sources, monitor, platform)
     build, changes = plan.build or build, plan.packages
@@ -115,7 +117,7 @@ def plan_kit(request: KitRequest, monitor: Monitor) -> KitPlan:
     return KitPlan(
         request=request,
         machine=machine,
-        choice=with_spare(replace(choice, explanation=(*fit.reasons, *choice.explanation)), build),
+        choice=with_fallback_noted(replace(choice, explanation=(*fit.reasons, *choice.explanation)), build),
         sources=sources,
         artifacts=artifacts,
         libraries=libraries,
@@ -195,10 +197,12 @@ def _built(plan: KitPlan, monitor: Monitor) -> tuple[Artifact, ...]:
         for e in all_environments()
         if dotted(e.python or "") >= (3, 8) and e.kind != "store" and os.path.exists(e.executable)
     )
-    if (found := next(usable, None)) is None:
+    if (environment := next(usable, None)) is None:
         raise Failure("not-an-environment", say("error.kit-needs-python"))
     return as_wheels(
-        plan.artifacts, found.executable, resolver_for(major_minor(found.python or ""), plan.sources, monitor)
+        plan.artifacts,
+        environment.executable,
+        resolver_for(major_minor(environment.python or ""), plan.sources, monitor),
     )
 
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from paddlemate.knowledge.builds import builds
 from paddlemate.knowledge.toolkits import toolkit_table
-from paddlemate.model.build import Choice, DeviceWish
+from paddlemate.model.build import Choice, DeviceChoice
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import Machine
 from paddlemate.planning.choice import choose, managed_pythons, with_assumptions
@@ -19,15 +19,15 @@ def recommend(
     *,
     machine_file: str | None = None,
     env: str | None = None,
-    device: DeviceWish = "auto",
+    device: DeviceChoice = "auto",
     extras: Sequence[str] = (),
 ) -> tuple[Machine, Choice]:
-    wish = parse_spec(spec, device)
+    sought = parse_spec(spec, device)
     described = machine_to_judge(machine_file, env, monitor)
     machine = described.machine
-    pythons = [machine.python] if machine.python else managed_pythons(wish.framework)
-    fit = fitted(wish, [str(parse_requirement(text)) for text in extras], machine, pythons)
-    choice = choose(fit.wish, machine, fit.pythons)
+    pythons = [machine.python] if machine.python else managed_pythons(sought.framework)
+    fit = fitted(sought, [str(parse_requirement(text)) for text in extras], machine, pythons)
+    choice = choose(fit.sought, machine, fit.pythons)
     return machine, with_assumptions(
         replace(choice, explanation=(*fit.reasons, *choice.explanation)), described
     )

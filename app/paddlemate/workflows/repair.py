@@ -1,4 +1,4 @@
-"""Diagnose, plan, cure, and diagnose again, until nothing more can be cured."""
+"""Diagnose, plan, fix, and diagnose again, until nothing more can be fixed."""
 
 import itertools
 import logging
@@ -22,7 +22,7 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.findings import Finding, Symptom, unfolded
 from paddlemate.model.history import Change
 from paddlemate.model.plan import DiskNeed, Target
-from paddlemate.model.repair import Attempt, Cure, DidNotHelp, RepairPlan, Result
+from paddlemate.model.repair import Attempt, DidNotHelp, Fix, RepairPlan, Result
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.text import say
 from paddlemate.model.verification import Options
@@ -40,7 +40,7 @@ _log = logging.getLogger(__name__)
 
 
 class Repair:
-    """One run. All its cures make one change in the journal, so that one undo takes them back.
+    """One run. All its fixes make one change in the journal, so that one undo reverts them.
 
     Call `diagnose`, then `plan` and `apply` in turn until a plan has nothing ticked:
     a fault that shows only once another is gone needs consent of its own.
@@ -89,7 +89,7 @@ class Repair:
 
     def plan(self, monitor: Monitor, *, with_optional: bool = False) -> RepairPlan:
         """A remedy that cannot be planned is listed among the attempts, and does not stop the rest."""
-        cures = []
+        fixes = []
         self.attempts = [
             a for a in self.attempts if a.result is not Result.FAILED or a.finding.key in self._settled
         ]
@@ -100,8 +100,8 @@ class Repair:
                 continue
             monitor.begin(say("activity.resolve"))
             try:
-                if (cure := self._cure(findings, monitor)).steps:
-                    cures.append(replace(cure, ticked=ticked))
+                if (fix := self._plan_fix(findings, monitor)).steps:
+                    fixes.append(replace(fix, ticked=ticked))
             except Cancelled:
                 raise
             except (Failure, OSError) as error:
@@ -111,34 +111,34 @@ class Repair:
                     groups += ([f for f in findings if f.remedy == remedy] for remedy, _ in apart)
                 else:
                     self._failed(findings, error)
-        return RepairPlan(tuple(cures))
+        return RepairPlan(tuple(fixes))
 
-    def cost(self, cures: Sequence[Cure]) -> tuple[int, tuple[DiskNeed, ...]]:
+    def cost(self, fixes: Sequence[Fix]) -> tuple[int, tuple[DiskNeed, ...]]:
         """Bytes to download, and the disk needed."""
-        artifacts = list(dict.fromkeys(artifact for cure in cures for artifact in cure.plan.artifacts))
+        artifacts = list(dict.fromkeys(artifact for fix in fixes for artifact in fix.plan.artifacts))
         return sum(map(bytes_over_network, artifacts)), disk_needs(artifacts, self._prefix)
 
-    def apply(self, plan: RepairPlan, chosen: Sequence[Cure], monitor: Monitor) -> None:
-        """What was not chosen is not offered again in this run. Cures made before a cancel stay."""
+    def apply(self, plan: RepairPlan, chosen: Sequence[Fix], monitor: Monitor) -> None:
+        """What was not chosen is not offered again in this run. Fixes made before a cancel stay."""
         self._rounds += 1
-        self._settled.update(f.key for cure in plan.cures if cure not in chosen for f in cure.findings)
+        self._settled.update(f.key for fix in plan.fixes if fix not in chosen for f in fix.findings)
         self._settled.update(a.finding.key for a in self.attempts if a.result is Result.FAILED)
-        agreed, planned_on = [step for cure in chosen for step in cure.steps], self.diagnosis
+        agreed, planned_on = [step for fix in chosen for step in fix.steps], self.diagnosis
         with environment_lock(self._prefix):
             assert planned_on.snapshot.facts
             applying.require_as_planned(Target.existing(planned_on.snapshot.facts), monitor)
-            for cure in chosen:
-                keys = {finding.key for finding in cure.findings}
+            for fix in chosen:
+                keys = {finding.key for finding in fix.findings}
                 findings = [f for group in self._groups() for f in group if f.key in keys]
                 if not findings:
-                    continue  # An earlier cure took this fault with it.
+                    continue  # An earlier fix took this fault with it.
                 try:
                     if self.diagnosis is not planned_on:
-                        cure = self._cure(findings, monitor)
+                        fix = self._plan_fix(findings, monitor)
                     # Steps that the user has not seen wait for the next plan.
-                    if cure.steps and all(step in agreed for step in cure.steps):
+                    if fix.steps and all(step in agreed for step in fix.steps):
                         self._settled.update(finding.key for finding in findings)
-                        self._try(cure, monitor)
+                        self._try(fix, monitor)
                 except (Cancelled, Interrupted):
                     raise
                 except (Failure, OSError) as error:
@@ -150,10 +150,10 @@ class Repair:
         """A passing state becomes the baseline, unless going back to the last one is still on offer."""
         on_offer = any(finding.id == "drift" for finding in self.diagnosis.findings)
         if not on_offer or (self.changed and "drift" not in self._only):
-            self.diagnosis = diagnose.remembered(self.diagnosis)
+            self.diagnosis = diagnose.record_baseline(self.diagnosis)
 
     def _groups(self) -> Iterator[list[Finding]]:
-        """The findings to cure, grouped by remedy. Naming a folded one means its cause."""
+        """The findings to fix, grouped by remedy. Naming a folded one means its cause."""
         wanted = [
             finding
             for finding in self.diagnosis.findings
@@ -166,36 +166,36 @@ class Repair:
             wanted = [finding for finding in wanted if finding.remedy and not finding.remedy.needs_python]
         return grouped(wanted)
 
-    def _cure(self, findings: Sequence[Finding], monitor: Monitor) -> Cure:
+    def _plan_fix(self, findings: Sequence[Finding], monitor: Monitor) -> Fix:
         snapshot = self.diagnosis.snapshot
         assert snapshot.facts
         require_repairable(snapshot.facts)
         spec, target = spec_for(findings, self.diagnosis), Target.existing(snapshot.facts)
         plan = make_plan(spec, target, snapshot.machine, self.sources, monitor)
         require_room(disk_needs(plan.artifacts, self._prefix))
-        return Cure(findings=tuple(findings), plan=plan)
+        return Fix(findings=tuple(findings), plan=plan)
 
-    def _try(self, cure: Cure, monitor: Monitor) -> None:
-        applying.fetch(cure.plan, monitor)
-        kept = (a.finding for a in self.attempts if a.result in (Result.CURED, Result.UNCONFIRMED))
-        cured = [*kept, cure.findings[0]]
-        summary = say("change.repair", findings=[finding.title for finding in cured])
-        steps = [step.summary for step in cure.steps]
-        before, replaced = self.diagnosis, _files_of_other_versions(cure)
+    def _try(self, fix: Fix, monitor: Monitor) -> None:
+        applying.fetch(fix.plan, monitor)
+        kept = (a.finding for a in self.attempts if a.result in (Result.FIXED, Result.UNCONFIRMED))
+        fixed_so_far = [*kept, fix.findings[0]]
+        summary = say("change.repair", findings=[finding.title for finding in fixed_so_far])
+        steps = [step.summary for step in fix.steps]
+        before, replaced = self.diagnosis, _files_of_other_versions(fix)
         try:
             with transaction(self._prefix, "repair", summary, steps, extending=self._change) as work:
-                applying.apply(cure.plan, work, monitor)
+                applying.apply(fix.plan, work, monitor)
                 after = self._diagnose(monitor, before.imported.union(before.failed_imports))
-                require_help(cure, before, after, replaced)
+                require_help(fix, before, after, replaced)
         except DidNotHelp as verdict:
-            _log.info("fix for %s undone: %s", cure.findings[0].id, verdict.reason.key)
-            journal.note_unhelpful(work.change, [finding.fingerprint for finding in cure.findings])
-            self.attempts.append(Attempt(cure.findings[0], Result.TAKEN_BACK, verdict.reason))
+            _log.info("fix for %s undone: %s", fix.findings[0].id, verdict.reason.key)
+            journal.note_unhelpful(work.change, [finding.fingerprint for finding in fix.findings])
+            self.attempts.append(Attempt(fix.findings[0], Result.UNDONE, verdict.reason))
             self.diagnosis = diagnose.judged_again(self.diagnosis)
-            self._settled.difference_update(finding.key for finding in cure.findings if finding.fallback)
+            self._settled.difference_update(finding.key for finding in fix.findings if finding.fallback)
         else:
             self._change, self.diagnosis = work.change, after
-            fixed = [finding for finding in cure.findings if not remaining([finding], after)]
+            fixed = [finding for finding in fix.findings if not remaining([finding], after)]
             self.attempts += (Attempt(finding, Result.UNCONFIRMED) for finding in fixed)
             self._unconfirmed += ((finding, before, replaced) for finding in fixed)
             self._confirm()
@@ -204,12 +204,12 @@ class Repair:
         """Of two faults, the one that a program meets second shows as fixed only once both are."""
         for finding, before, replaced in self._unconfirmed:
             if got_further(finding, before, self.diagnosis, replaced):
-                waiting, cured = Attempt(finding, Result.UNCONFIRMED), Attempt(finding, Result.CURED)
-                self.attempts = [cured if attempt == waiting else attempt for attempt in self.attempts]
+                waiting, fixed_so_far = Attempt(finding, Result.UNCONFIRMED), Attempt(finding, Result.FIXED)
+                self.attempts = [fixed_so_far if attempt == waiting else attempt for attempt in self.attempts]
 
     def _diagnose(self, monitor: Monitor, also_import: frozenset[str] = frozenset()) -> Diagnosis:
         environment = self.environment
-        # By its folder where it has one of its own, since a cure may replace the interpreter.
+        # By its folder where it has one of its own, since a fix may replace the interpreter.
         is_own = environment.is_virtual or Path(environment.executable) == layout.interpreter(self._prefix)
         reference = environment.path if is_own else environment.executable
         return diagnose.diagnose(reference, monitor, Options(also_import=also_import))
@@ -221,12 +221,12 @@ class Repair:
         )
 
 
-def _files_of_other_versions(cure: Cure) -> set[str]:
+def _files_of_other_versions(fix: Fix) -> set[str]:
     """To be read before the packages go."""
-    same = {wheel.label for wheel in cure.plan.packages.add}
+    same = {wheel.label for wheel in fix.plan.packages.add}
     return {
         entry.path
-        for old in cure.plan.packages.remove
+        for old in fix.plan.packages.remove
         if old.label not in same
         for entry in recorded_files(old)
     }

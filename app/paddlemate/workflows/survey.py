@@ -16,10 +16,10 @@ def environments() -> list[Environment]:
     return all_environments()
 
 
-def likeliest_first(found: list[Environment]) -> list[Environment]:
+def likeliest_first(environments: list[Environment]) -> list[Environment]:
     """The order for a menu: the active one, those with a framework, the user's own, the rest."""
     return sorted(
-        found,
+        environments,
         key=lambda e: (
             not e.active,
             not e.frameworks,

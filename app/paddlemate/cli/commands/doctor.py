@@ -42,8 +42,8 @@ def _replay(path: str, console: Console) -> int:
     return code
 
 
-def _show(found: Diagnosis, console: Console) -> int:
-    snapshot = found.snapshot
+def _show(diagnosis: Diagnosis, console: Console) -> int:
+    snapshot = diagnosis.snapshot
     console.fields["machine"] = msgspec.to_builtins(snapshot.machine)
     console.fields["host"] = msgspec.to_builtins(snapshot.host)
     console.fields["environment"] = snapshot.facts and shapes.environment(snapshot.facts.environment)
@@ -56,8 +56,8 @@ def _show(found: Diagnosis, console: Console) -> int:
     if snapshot.facts:
         console.heading(say("cli.environment"))
         console.rows(summaries.environment_rows(snapshot.facts, snapshot.inspection.windows.runtime))
-    code = reports.diagnosis(found, console)
-    if not found.findings:
+    code = reports.diagnosis(diagnosis, console)
+    if not diagnosis.findings:
         console.line()
         console.line(
             say("cli.no-findings" if snapshot.verification else "cli.no-findings-unrun"), status="ok"

@@ -6,7 +6,7 @@ from paddlemate.workflows import history
 
 
 def run(options: Namespace, console: Console) -> int:
-    found, t = history.history(options.env), console.t
+    recorded, t = history.history(options.env), console.t
     console.fields["history"] = [
         {
             "id": entry.change.id,
@@ -19,9 +19,9 @@ def run(options: Namespace, console: Console) -> int:
             "undoable": entry.can_undo,
             "backup_bytes": entry.backup_size,
         }
-        for entry in found.entries
+        for entry in recorded.entries
     ]
-    console.fields["problems"] = [t.render(problem) for problem in found.problems]
+    console.fields["problems"] = [t.render(problem) for problem in recorded.problems]
     header = [t(f"column.{name}") for name in ("time", "state", "backup", "change", "path")]
     rows = [
         [
@@ -31,12 +31,12 @@ def run(options: Namespace, console: Console) -> int:
             t.render(e.change.summary),
             e.change.prefix,
         ]
-        for e in found.entries
+        for e in recorded.entries
     ]
     if rows:
         console.table([header, *rows])
     else:
         console.line(say("history.empty"))
-    for problem in found.problems:
+    for problem in recorded.problems:
         console.line(problem, status="warning")
     return 0

@@ -51,7 +51,7 @@ def run(options: Namespace, console: Console) -> int:
             raise
         console.fields["changed"] = True
 
-    diagnosis = install.prove(plan, console.monitor)
+    diagnosis = install.verify(plan, console.monitor)
     code = reports.diagnosis(diagnosis, console)
     if code and plan.steps:
         console.line()

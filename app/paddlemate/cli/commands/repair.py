@@ -23,14 +23,14 @@ def run(options: Namespace, console: Console) -> int:
     steps: list[Step] = []
     try:
         while (plan := run.plan(console.monitor)).ticked:
-            steps += (step for cure in plan.ticked for step in cure.steps if step not in steps)
+            steps += (step for fix in plan.ticked for step in fix.steps if step not in steps)
             console.fields["plan"] = shapes.plan(steps, console.t)
             with console.always_shown():
                 # The plan needs its reasons, but not the programs' raw output.
                 shown = (
                     run.diagnosis.findings
                     if options.dry_run
-                    else [f for cure in plan.ticked for f in cure.findings]
+                    else [f for fix in plan.ticked for f in fix.findings]
                 )
                 console.findings(replace(finding, details="") for finding in shown)
                 _show(run, plan, console)
@@ -53,10 +53,10 @@ def run(options: Namespace, console: Console) -> int:
 
 def _show(run: Repair, plan: RepairPlan, console: Console) -> None:
     console.heading(say("cli.plan"))
-    for number, cure in enumerate(plan.ticked, 1):
-        titles = tuple(dict.fromkeys(finding.title for finding in cure.findings))
+    for number, fix in enumerate(plan.ticked, 1):
+        titles = tuple(dict.fromkeys(finding.title for finding in fix.findings))
         console.line(f"{number}. {console.t.render(titles)}", indent=2)
-        for step in cure.steps:
+        for step in fix.steps:
             console.line(step.summary, indent=5, status="info")
     console.line()
     console.rows(summaries.cost_rows(*run.cost(plan.ticked)))

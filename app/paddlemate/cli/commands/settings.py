@@ -31,22 +31,24 @@ def run(options: Namespace, console: Console) -> int:
     return 0
 
 
-def _show(found: preferences.Overview, console: Console) -> None:
-    chosen = {name: (value := getattr(found.settings, name)) and hide_credentials(value) for name in _FIELDS}
+def _show(overview: preferences.Overview, console: Console) -> None:
+    chosen = {
+        name: (value := getattr(overview.settings, name)) and hide_credentials(value) for name in _FIELDS
+    }
     console.fields |= {
         "settings": chosen,
-        "mirrors": {id: mirror.index for id, mirror in found.mirrors.items()},
-        "cache": {"path": found.cache_folder, "bytes": found.cache_size},
-        "tables": found.tables,
+        "mirrors": {id: mirror.index for id, mirror in overview.mirrors.items()},
+        "cache": {"path": overview.cache_folder, "bytes": overview.cache_size},
+        "tables": overview.tables,
     }
-    unset = say("settings.pip", url=found.pip_index) if found.pip_index else say("settings.default")
+    unset = say("settings.pip", url=overview.pip_index) if overview.pip_index else say("settings.default")
     console.rows(
         [
             Row("info", say("settings.language"), chosen["language"] or say("settings.default")),
             Row("info", say("settings.mirror"), chosen["mirror"] or unset),
-            Row("info", say("settings.known"), tuple(found.mirrors)),
+            Row("info", say("settings.known"), tuple(overview.mirrors)),
             Row("info", say("settings.proxy"), chosen["proxy"] or say("settings.default")),
-            Row("info", say("settings.cache"), (found.cache_folder, size_text(found.cache_size))),
-            *(Row("info", name, date) for name, date in found.tables.items()),
+            Row("info", say("settings.cache"), (overview.cache_folder, size_text(overview.cache_size))),
+            *(Row("info", name, date) for name, date in overview.tables.items()),
         ]
     )

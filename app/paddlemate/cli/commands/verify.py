@@ -14,6 +14,6 @@ def run(options: Namespace, console: Console) -> int:
         nccl=options.nccl,
         try_models=options.try_models,
     )
-    found = diagnose.verify(options.env, console.monitor, wanted, accept_changes=options.accept_changes)
-    code = reports.diagnosis(found, console)
-    return code if all(verification.ok for verification in found.verifications) else 1
+    diagnosis = diagnose.verify(options.env, console.monitor, wanted, accept_changes=options.accept_changes)
+    code = reports.diagnosis(diagnosis, console)
+    return code if all(verification.ok for verification in diagnosis.verifications) else 1

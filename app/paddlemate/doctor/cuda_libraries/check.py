@@ -97,7 +97,9 @@ def missing_cuda_extra(snapshot: Snapshot) -> Iterator[Finding]:
     if not (facts and machine.driver and snapshot.needs_gpu) or snapshot.verified_on_gpu:
         return
     has_wheels = _has_cuda_wheels(facts)
-    for build in filter(None, (build_of(found, machine.os, machine.arch) for found in facts.frameworks)):
+    for build in filter(
+        None, (build_of(framework, machine.os, machine.arch) for framework in facts.frameworks)
+    ):
         if build.extras and not has_wheels and (snapshot.verification or not snapshot.host.cudnn):
             yield Finding(
                 "cuda-library-missing",
@@ -161,7 +163,7 @@ def overridden_cuda_wheels(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _has_cuda_wheels(facts: EnvironmentFacts) -> bool:
-    return any(found.name.startswith("nvidia-cudnn") for found in facts.distributions)
+    return any(package.name.startswith("nvidia-cudnn") for package in facts.distributions)
 
 
 def stray_cuda(snapshot: Snapshot) -> Iterator[Finding]:

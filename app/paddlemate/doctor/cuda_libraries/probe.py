@@ -118,7 +118,9 @@ def overridden_wheels(facts: EnvironmentFacts, records: Records, reader: BinaryR
         return {}
     loaded = reader.loaded_before([frameworks()[framework.name].module for framework in facts.frameworks])
     hidden: dict[str, tuple[str, str]] = {}
-    for entry in (entry for found in records if found.name.startswith("nvidia-") for entry in records[found]):
+    for entry in (
+        entry for package in records if package.name.startswith("nvidia-") for entry in records[package]
+    ):
         name = os.path.basename(entry.path)
         if layout.CUDA_LIBRARY_NAME.fullmatch(name):
             rivals = (os.path.join(folder, name) for folder in loader.library_path)

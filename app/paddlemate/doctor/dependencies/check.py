@@ -1,4 +1,4 @@
-"""What the framework needs, whether it declares it or not; and other packages' quarrels."""
+"""What the framework needs, whether it declares it or not; and other packages' conflicts."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from paddlemate.model.requirements import Need, all_needs, is_below, is_broken, 
 from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import say
 
-_QUARRELS_SHOWN = 8
+_CONFLICTS_SHOWN = 8
 
 
 def unmet_needs(snapshot: Snapshot) -> Iterator[Finding]:
@@ -25,14 +25,14 @@ def unmet_needs(snapshot: Snapshot) -> Iterator[Finding]:
     absent: defaultdict[str, list[Need]] = defaultdict(list)
     wrong: defaultdict[Distribution, list[Need]] = defaultdict(list)
     for need in dict.fromkeys(needs):
-        found = facts.distribution(need.name)
+        package = facts.distribution(need.name)
         if not is_broken(need, facts):
             continue
-        if found is None and (need.declared or not (snapshot.computes or facts.environment.too_old_to_run)):
+        if package is None and (need.declared or not (snapshot.computes or facts.environment.too_old_to_run)):
             absent[id_of_unmet(need.name, absent=True)].append(need)
         # A leak from outside is the finding about foreign packages.
-        elif found and found.external <= framework.external:
-            wrong[found].append(need)
+        elif package and package.external <= framework.external:
+            wrong[package].append(need)
 
     for id, unmet in absent.items():
         names = sorted({need.name for need in unmet})
@@ -45,26 +45,28 @@ def unmet_needs(snapshot: Snapshot) -> Iterator[Finding]:
             stops=Stops.RUN,
             remedy=ChangePackages(require=tuple(requirement_on(name, needs) for name in names)),
         )
-    for found, unmet in wrong.items():
-        yield _wrong_version(snapshot, found, unmet, requirement_on(found.name, needs))
+    for package, unmet in wrong.items():
+        yield _wrong_version(snapshot, package, unmet, requirement_on(package.name, needs))
 
 
-def other_quarrels(snapshot: Snapshot) -> Iterator[Finding]:
+def other_conflicts(snapshot: Snapshot) -> Iterator[Finding]:
     facts = snapshot.facts
     # A distribution's package manager has its own idea of what is needed.
     if facts is None or (facts.interpreter and facts.interpreter.externally_managed):
         return
-    covered = snapshot.inspection.needed | {found.name for found in facts.distributions if found.from_conda}
+    covered = snapshot.inspection.needed | {
+        package.name for package in facts.distributions if package.from_conda
+    }
     # What a package that failed to import needs has a finding of its own.
     failed = filter(None, map(facts.distribution, snapshot.failed_imports))
     blamed = set(reachable_needs(failed, facts.distributions, facts.markers))
-    quarrels = [
+    conflicts = [
         evidence_of(need, facts.distribution(need.name))
         for need in all_needs(facts)
         if need.requirer not in covered and need not in blamed and is_broken(need, facts)
     ]
-    if quarrels:
-        evidence = tuple(quarrels[:_QUARRELS_SHOWN])
+    if conflicts:
+        evidence = tuple(conflicts[:_CONFLICTS_SHOWN])
         yield Finding(
             "dependency-conflict", Severity.WARNING, evidence, say("next.unrelated"), topic="unrelated"
         )
@@ -82,25 +84,25 @@ def _observed_needs(snapshot: Snapshot) -> Iterator[Need]:
 
 
 def _wrong_version(
-    snapshot: Snapshot, found: Distribution, unmet: Sequence[Need], requirement: str
+    snapshot: Snapshot, package: Distribution, unmet: Sequence[Need], requirement: str
 ) -> Finding:
-    id, verification = id_of_unmet(found.name, absent=False), snapshot.verification
-    evidence = [evidence_of(need, found) for need in unmet]
-    if found.name == "numpy" and verification and "scalar-conversion" in verification.pitfalls:
+    id, verification = id_of_unmet(package.name, absent=False), snapshot.verification
+    evidence = [evidence_of(need, package) for need in unmet]
+    if package.name == "numpy" and verification and "scalar-conversion" in verification.pitfalls:
         breaks = True
         evidence.append(say("evidence.scalar-conversion"))
     elif id in ("numpy-mismatch", "protobuf-mismatch", "setuptools-missing"):
         breaks = not snapshot.computes
     else:
         # Most version conflicts are harmless, so one counts only if the failure passes through that package.
-        word = found.name.removeprefix("nvidia-").partition("-cu1")[0].replace("-", "_")
+        word = package.name.removeprefix("nvidia-").partition("-cu1")[0].replace("-", "_")
         breaks = not snapshot.computes and word in snapshot.output.lower()
-    is_too_old = any(is_below(found.version, need.specifier) for need in unmet)
+    is_too_old = any(is_below(package.version, need.specifier) for need in unmet)
     finding = Finding(
         id,
         Severity.ERROR if breaks else Severity.WARNING,
         tuple(evidence),
-        subject=found.name,
+        subject=package.name,
         stops=Stops.RUN,
         remedy=ChangePackages(require=(requirement,)),
         fallback=ChangePackages(require=(requirement,), nearest=False) if is_too_old else None,

@@ -10,7 +10,7 @@ from paddlemate.model.findings import has_error
 from paddlemate.model.snapshot import Diagnosis
 
 
-def remembered(diagnosis: Diagnosis) -> Diagnosis:
+def record_baseline(diagnosis: Diagnosis) -> Diagnosis:
     snapshot = diagnosis.snapshot
     if not (snapshot.verification and all(each.ok for each in diagnosis.verifications)) or has_error(
         diagnosis.findings

@@ -30,8 +30,8 @@ def state_of(snapshot: Snapshot, time: str = "") -> Baseline:
     driver, installed = host.driver, facts.own_distributions
     runtimes = {
         "glibc": host.glibc,
-        "CUDA": ", ".join(sorted({found.version or "?" for found in host.cuda_toolkits})),
-        "cuDNN": ", ".join(sorted({found.version or "?" for found in host.cudnn})),
+        "CUDA": ", ".join(sorted({library.version or "?" for library in host.cuda_toolkits})),
+        "cuDNN": ", ".join(sorted({library.version or "?" for library in host.cudnn})),
         **{
             f"Visual C++ {runtime.name}": not runtime.missing
             and (runtime.version or runtime.registered or "?")
@@ -50,10 +50,10 @@ def state_of(snapshot: Snapshot, time: str = "") -> Baseline:
         else None,
         runtimes={name: version for name, version in runtimes.items() if version},
         python=facts.interpreter.version if facts.interpreter else None,
-        packages={found.name: found.version for found in reversed(installed)},
-        cuda_builds={found.package: found.cuda for found in facts.frameworks if found.cuda},
-        unrestorable=tuple(found.name for found in installed if found.from_conda or found.unmanaged),
-        toolkits=tuple(found.name for found, _ in installed_lines(facts) if found.requested),
+        packages={package.name: package.version for package in reversed(installed)},
+        cuda_builds={framework.package: framework.cuda for framework in facts.frameworks if framework.cuda},
+        unrestorable=tuple(package.name for package in installed if package.from_conda or package.unmanaged),
+        toolkits=tuple(package.name for package, _ in installed_lines(facts) if package.requested),
     )
 
 
@@ -132,7 +132,7 @@ def _way_back(then: Baseline, now: Baseline, snapshot: Snapshot) -> GoBack | Non
     return GoBack(
         {name: then.packages[name] for name in sorted(names) if name in then.packages},
         then.cuda_builds,
-        tuple(found for found in snapshot.facts.own_distributions if found.name in names),
+        tuple(package for package in snapshot.facts.own_distributions if package.name in names),
     )
 
 

@@ -44,14 +44,17 @@ def broken_requirements(snapshot: Snapshot) -> Iterator[Finding]:
         return ChangePackages(require=tuple(requirement_on(name, relevant) for name in free), nearest=nearest)
 
     for name, causes in blamed.items():
-        found = facts.distribution(name)
+        distribution = facts.distribution(name)
         victims = tuple(dict.fromkeys(package for packages in causes.values() for package in packages))
-        id = id_of_unmet(name, absent=found is None)
+        id = id_of_unmet(name, absent=distribution is None)
         is_known_cap = id == "dependency-conflict" and not any(need.declared for need in causes)
         finding = Finding(
             "dependency-too-new" if is_known_cap else id,
             Severity.ERROR,
-            (*(evidence_of(need, found) for need in causes), *(failures[each].problem for each in victims)),
+            (
+                *(evidence_of(need, distribution) for need in causes),
+                *(failures[each].problem for each in victims),
+            ),
             details=failures[victims[0]].output,
             subject=name,
             topic="import",
@@ -89,16 +92,16 @@ def _failures(snapshot: Snapshot) -> dict[str, FailedImport]:
 
 def _needs(facts: EnvironmentFacts, package: str, output: str) -> list[Need]:
     """What it declares, to any depth, and what the compatibility data knows of it and of this error."""
-    found = facts.distribution(package)
-    if found is None:
+    distribution = facts.distribution(package)
+    if distribution is None:
         return []
     ending = f"{explain_text(output).key_line}\n{_ending(output)}".lower()
-    known = [pin for toolkit, line in installed_lines(facts) if toolkit == found for pin in line.pins]
+    known = [pin for toolkit, line in installed_lines(facts) if toolkit == distribution for pin in line.pins]
     known += (cap for words, cap in toolkit_table().known_caps.items() if words.lower() in ending)
     undeclared = (
-        Need(r.name, str(r.specifier), found.label, declared=False) for r in map(Requirement, known)
+        Need(r.name, str(r.specifier), distribution.label, declared=False) for r in map(Requirement, known)
     )
-    declared = reachable_needs([found], facts.distributions, facts.markers)
+    declared = reachable_needs([distribution], facts.distributions, facts.markers)
     return [need for need in dict.fromkeys([*declared, *undeclared]) if not framework_of_package(need.name)]
 
 
@@ -150,7 +153,7 @@ def _blamed_for(finding: Finding, package: str) -> Finding:
 
 def _unexplained(snapshot: Snapshot, package: str, failure: FailedImport, logged: Finding | None) -> Finding:
     """A package that is no toolkit may be one that the user never imports, so there it is a warning."""
-    is_toolkit = any(found.name == package for found, _ in installed_lines(snapshot.facts))
+    is_toolkit = any(distribution.name == package for distribution, _ in installed_lines(snapshot.facts))
     finding = Finding(
         "toolkit-failed" if is_toolkit else "package-import-failed",
         Severity.ERROR if is_toolkit else Severity.WARNING,

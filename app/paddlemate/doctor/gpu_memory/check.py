@@ -92,8 +92,10 @@ def gpu_memory(snapshot: Snapshot) -> Iterator[Finding]:
     evidence = [text for card in sizes for text in _use_of(card)]
     is_held = any(card.processes for card in sizes)
     # A self-made build is numbered 0.0.0, which says nothing of its allocator.
-    numbered = (found for found in snapshot.frameworks if any(dotted(found.version)))
-    paddle = next((found for found in numbered if frameworks()[found.name].has_allocator_flags), None)
+    numbered = (framework for framework in snapshot.frameworks if any(dotted(framework.version)))
+    paddle = next(
+        (framework for framework in numbered if frameworks()[framework.name].has_allocator_flags), None
+    )
     if paddle is None:
         if is_held:
             yield Finding("gpu-memory", Severity.INFO, tuple(evidence))

@@ -55,18 +55,18 @@ def damaged_packages(snapshot: Snapshot) -> Iterator[Finding]:
 def misbuilt_packages(snapshot: Snapshot) -> Iterator[Finding]:
     inspection = snapshot.inspection
     for entry in inspection.misbuilt:
-        found = entry.distribution
-        needed, failed = found.name in inspection.needed, found.name in inspection.failed_imports
-        if not found.external and (failed or (needed and not snapshot.computes)):
+        package = entry.distribution
+        needed, failed = package.name in inspection.needed, package.name in inspection.failed_imports
+        if not package.external and (failed or (needed and not snapshot.computes)):
             yield Finding(
                 "wrong-bitness" if entry.other_bitness else "install-corrupt",
                 Severity.ERROR,
-                (say("evidence.misbuilt", package=found.label, built_for=entry.built_for),),
-                details=inspection.import_output(found.name),
-                subject=subject_of(found.name),
+                (say("evidence.misbuilt", package=package.label, built_for=entry.built_for),),
+                details=inspection.import_output(package.name),
+                subject=subject_of(package.name),
                 topic="misbuilt",
                 stops=Stops.RUN if needed else Stops.NOTHING,
-                remedy=reinstalling(found),
+                remedy=reinstalling(package),
             )
 
 
@@ -117,7 +117,9 @@ def _missed(snapshot: Snapshot) -> Iterator[Damage]:
 
 def _impostors(facts: EnvironmentFacts) -> Iterator[tuple[Distribution, str]]:
     for name, framework in frameworks().items():
-        yield from ((found, name) for found in facts.own_distributions if found.name in framework.impostors)
+        yield from (
+            (package, name) for package in facts.own_distributions if package.name in framework.impostors
+        )
 
 
 def _wrong_package(snapshot: Snapshot, facts: EnvironmentFacts, impostor: Distribution, name: str) -> Finding:
@@ -141,17 +143,17 @@ def _overlap(snapshot: Snapshot, facts: EnvironmentFacts, overlap: Overlap) -> F
     needed = snapshot.inspection.needed
     required = {need.name for need in all_needs(facts)}
     keeper = _keeper(snapshot, facts, overlap, required)
-    rest = tuple(found for found in overlap.owners if found != keeper)
+    rest = tuple(package for package in overlap.owners if package != keeper)
     hurt = _hurt(snapshot, [keeper])
-    stuck = any(found.unmanaged for found in hurt) or any(
-        found.from_conda
-        or found.unmanaged
-        or (found.name in required and subject_of(found.name) != subject_of(keeper.name))
-        for found in rest
+    stuck = any(package.unmanaged for package in hurt) or any(
+        package.from_conda
+        or package.unmanaged
+        or (package.name in required and subject_of(package.name) != subject_of(keeper.name))
+        for package in rest
     )
-    stops_run = any(found.name in needed for found in overlap.owners)
-    matters = stops_run or any(found.name in snapshot.failed_imports for found in overlap.owners)
-    labels = [found.label for found in overlap.owners]
+    stops_run = any(package.name in needed for package in overlap.owners)
+    matters = stops_run or any(package.name in snapshot.failed_imports for package in overlap.owners)
+    labels = [package.label for package in overlap.owners]
     return Finding(
         "overlapping-packages",
         Severity.ERROR if matters else Severity.WARNING,
@@ -164,7 +166,7 @@ def _overlap(snapshot: Snapshot, facts: EnvironmentFacts, overlap: Overlap) -> F
         remedy=None if stuck else ChangePackages(remove=rest, reinstall=hurt),
         # Where another package has overwritten one that is required, no choice is left to the user.
         optional=not matters and not (hurt and keeper.name in required),
-        explains=tuple(found.name for found in overlap.owners if found.name in snapshot.failed_imports),
+        explains=tuple(package.name for package in overlap.owners if package.name in snapshot.failed_imports),
     )
 
 
@@ -173,23 +175,25 @@ def _keeper(
 ) -> Distribution:
     hurt = {damage.distribution: len(damage.files) for damage in snapshot.inspection.damage}
     has_card, installed = bool(snapshot.host.driver.cards), facts.own_distributions
-    names = re.compile("|".join(found.name.replace("-", "[-_.]") for found in overlap.owners), re.IGNORECASE)
+    names = re.compile(
+        "|".join(package.name.replace("-", "[-_.]") for package in overlap.owners), re.IGNORECASE
+    )
     users = [
         with_met_extras(d, installed, facts.markers) for d in installed if any(map(names.match, d.requires))
     ]
     likely_required = {need.name for need in reachable_needs(users, (), facts.markers)}
 
-    def claim(found: Distribution) -> tuple[object, ...]:
-        is_framework = bool(framework_of_package(found.name))
+    def claim(package: Distribution) -> tuple[object, ...]:
+        is_framework = bool(framework_of_package(package.name))
         return (
-            found.unmanaged,
-            found.from_conda,
-            found.name in snapshot.inspection.needed,
-            is_framework and found.name.endswith("-gpu") == has_card,
-            not is_framework and found.name in required,
-            not is_framework and found.name in likely_required,
-            -hurt.get(found, 0),
-            dotted(found.version),
+            package.unmanaged,
+            package.from_conda,
+            package.name in snapshot.inspection.needed,
+            is_framework and package.name.endswith("-gpu") == has_card,
+            not is_framework and package.name in required,
+            not is_framework and package.name in likely_required,
+            -hurt.get(package, 0),
+            dotted(package.version),
         )
 
     return max(overlap.owners, key=claim)

@@ -94,13 +94,13 @@ def _other_base(
         prefix = Path(home) if WINDOWS else Path(home).parent
         if prefix.is_absolute() and (WINDOWS or len(prefix.parents) > 1):
             yield from map(read_prefix, files.children(prefix.parent))
-        yield from sorted(known, key=lambda found: found.kind == "conda")
+        yield from sorted(known, key=lambda environment: environment.kind == "conda")
 
-    for found in filter(None, candidates()):
-        if not found.is_virtual and major_minor(found.python or "") == facts.made_with:
-            interpreter = inspect_environment(found, monitor).interpreter
+    for environment in filter(None, candidates()):
+        if not environment.is_virtual and major_minor(environment.python or "") == facts.made_with:
+            interpreter = inspect_environment(environment, monitor).interpreter
             lacking = set(interpreter.missing_modules if interpreter else ())
             tolerated = set() if facts.lacks_modules else {"_lzma", "_sqlite3"}
             if interpreter and interpreter.is_standard and lacking <= tolerated:
-                return found
+                return environment
     return None

@@ -16,17 +16,17 @@ from paddlemate.model.snapshot import Snapshot
 
 def unloadable_binaries(snapshot: Snapshot) -> Iterator[Finding]:
     """Where one library stops several packages, the first stands for them all."""
-    found: list[Finding] = []
+    findings: list[Finding] = []
     for finding in () if snapshot.host.windows else _for_each_package(snapshot):
         twin = next(
-            (f for f in found if (f.id, f.topic, f.remedy) == (finding.id, finding.topic, finding.remedy)),
+            (f for f in findings if (f.id, f.topic, f.remedy) == (finding.id, finding.topic, finding.remedy)),
             None,
         )
         if twin:
-            found[found.index(twin)] = replace(twin, consequences=(*twin.consequences, finding))
+            findings[findings.index(twin)] = replace(twin, consequences=(*twin.consequences, finding))
         else:
-            found.append(finding)
-    yield from found
+            findings.append(finding)
+    yield from findings
 
 
 def _for_each_package(snapshot: Snapshot) -> Iterator[Finding]:
@@ -61,9 +61,9 @@ def _remedy(
     snapshot: Snapshot, id: str, binaries: Binaries, problems: Sequence[LoadProblem]
 ) -> Remedy | None:
     assert snapshot.facts
-    found, installed = binaries.distribution, snapshot.facts.own_distributions
+    package, installed = binaries.distribution, snapshot.facts.own_distributions
     if id == "glibc-too-old":
-        return OtherBuild("auto") if framework_of_package(found.name) else None
+        return OtherBuild("auto") if framework_of_package(package.name) else None
     # A library that needs another comes after it in the table.
     order = list(conda_sources())
     ranked = sorted(
@@ -74,9 +74,9 @@ def _remedy(
         # Once the old version is in the process, a newer one comes too late.
         at_start = any(problem.missing_versions for problem in problems)
         return LoadFirst(copies, () if at_start else binaries.modules)
-    headless = headless_packages().get(found.name)
-    if headless and found in installed and snapshot.facts.may_change(found.name):
+    headless = headless_packages().get(package.name)
+    if headless and package in installed and snapshot.facts.may_change(package.name):
         same_modules = {*headless_packages(), *headless_packages().values()}
         leaving = tuple(other for other in installed if other.name in same_modules)
-        return ChangePackages(require=(f"{headless}=={found.version}",), remove=leaving)
+        return ChangePackages(require=(f"{headless}=={package.version}",), remove=leaving)
     return None

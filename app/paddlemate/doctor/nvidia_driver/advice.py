@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from paddlemate.accelerators.nvidia.fit import needed_driver, with_newest_driver
 from paddlemate.knowledge import nvidia
 from paddlemate.knowledge.builds import build_of
-from paddlemate.model.build import Build, Wish
+from paddlemate.model.build import Build, BuildRequest
 from paddlemate.model.findings import Finding, Severity
 from paddlemate.model.machine import Machine
 from paddlemate.model.snapshot import Snapshot
@@ -15,7 +15,7 @@ from paddlemate.model.text import Message, say
 from paddlemate.planning.choice import managed_pythons
 from paddlemate.planning.selection import best, candidates
 
-_CURED_BY_A_DRIVER = ("driver-missing", "driver-too-old", "driver-library-mismatch", "driver-unresponsive")
+_FIXED_BY_A_DRIVER = ("driver-missing", "driver-too-old", "driver-library-mismatch", "driver-unresponsive")
 
 
 def with_driver_advice(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
@@ -25,19 +25,19 @@ def with_driver_advice(snapshot: Snapshot, findings: Sequence[Finding]) -> list[
     installed = (
         build_of(framework, machine.os, machine.arch, guess=True) for framework in snapshot.frameworks
     )
-    wish = Wish(snapshot.framework.name) if snapshot.framework else Wish()
+    sought = BuildRequest(snapshot.framework.name) if snapshot.framework else BuildRequest()
     goal = next((b for b in installed if b and b.cuda), None)
     if not any(framework.unmanaged for framework in snapshot.frameworks):
-        goal = goal or _best_gpu_build(wish, with_newest_driver(machine))
+        goal = goal or _best_gpu_build(sought, with_newest_driver(machine))
 
     def advised(finding: Finding) -> Finding:
-        if finding.id not in _CURED_BY_A_DRIVER:
+        if finding.id not in _FIXED_BY_A_DRIVER:
             return finding
         if goal and finding.id == "driver-missing":
             finding = replace(finding, evidence=(*finding.evidence, _range(goal, machine)))
         return replace(finding, link=say("link.nvidia-driver"))
 
-    now = _best_gpu_build(wish, machine)
+    now = _best_gpu_build(sought, machine)
     if goal and machine.driver and not snapshot.facts and (now is None or now.release != goal.release):
         # An old driver that some build fits is no fault: it gets that build.
         state = say("evidence.driver-allows", found=machine.driver, build=now.label) if now else None
@@ -47,8 +47,8 @@ def with_driver_advice(snapshot: Snapshot, findings: Sequence[Finding]) -> list[
     return list(map(advised, findings))
 
 
-def _best_gpu_build(wish: Wish, machine: Machine) -> Build | None:
-    build = best(candidates(wish, machine), machine, managed_pythons(wish.framework))
+def _best_gpu_build(sought: BuildRequest, machine: Machine) -> Build | None:
+    build = best(candidates(sought, machine), machine, managed_pythons(sought.framework))
     return build if build and build.cuda else None
 
 

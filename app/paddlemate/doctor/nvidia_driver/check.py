@@ -60,7 +60,9 @@ def no_visible_card(snapshot: Snapshot) -> Iterator[Finding]:
     if not driver.cards:
         # Some of the old builds of such a framework fall back on the CPU, and only a run would tell.
         is_never_run = snapshot.facts and snapshot.facts.environment.too_old_to_run
-        if is_never_run and all(frameworks()[found.name].gpu_is_optional for found in snapshot.frameworks):
+        if is_never_run and all(
+            frameworks()[framework.name].gpu_is_optional for framework in snapshot.frameworks
+        ):
             return
         advice = say("next.container-gpu") if host.container else None
         yield Finding("gpu-not-visible", Severity.ERROR, (say("evidence.no-card"),), advice, stops=Stops.GPU)
@@ -98,7 +100,7 @@ def gpu_build_against_cards(snapshot: Snapshot) -> Iterator[Finding]:
     if not snapshot.needs_gpu or host.driver.state is not DriverState.WORKING:
         return
     cards = visible_cards(host.driver.cards, host.cuda_visible_devices)
-    for framework in (found for found in snapshot.frameworks if found.device == "gpu"):
+    for framework in (framework for framework in snapshot.frameworks if framework.device == "gpu"):
         build = build_of(framework, machine.os, machine.arch)
         name = framework.label
         # The table lists only what is known of a vendor's wheel, so there a miss proves nothing.

@@ -26,17 +26,17 @@ def interrupted_pip(snapshot: Snapshot) -> Iterator[Finding]:
         return
     renamed = say("evidence.pip-renamed", paths=first_few(leftovers.renamed_by_pip, 3))
     # Whether pip was removing or upgrading it is unknown. What others need has a finding of its own.
-    for found in leftovers.lost_by_pip:
-        is_framework = bool(framework_of_package(found.name))
+    for package in leftovers.lost_by_pip:
+        is_framework = bool(framework_of_package(package.name))
         yield Finding(
             "install-corrupt",
             Severity.ERROR if is_framework else Severity.WARNING,
-            (say("evidence.pip-lost", package=found.label), renamed),
-            say("unmanaged.change-yourself", package=found.label) if found.unmanaged else None,
-            subject=subject_of(found.name),
+            (say("evidence.pip-lost", package=package.label), renamed),
+            say("unmanaged.change-yourself", package=package.label) if package.unmanaged else None,
+            subject=subject_of(package.name),
             topic="lost",
             causes=(Symptom.NO_FRAMEWORK,),
-            remedy=reinstalling(found),
+            remedy=reinstalling(package),
             optional=not is_framework,
         )
     if not leftovers.lost_by_pip:

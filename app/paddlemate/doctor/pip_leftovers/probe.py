@@ -22,22 +22,24 @@ def probe(look: Look, inspection: Inspection) -> Inspection:
         for name in files.names_in(site)
         if is_renamed_by_pip(name)
     ]
-    present = {subject_of(found.name) for found in facts.distributions} | {f.name for f in facts.frameworks}
+    present = {subject_of(package.name) for package in facts.distributions} | {
+        f.name for f in facts.frameworks
+    }
     lost: dict[str, Distribution] = {}
     # Metadata comes first, since it says more than a framework's version file.
     for path in sorted(paths, key=lambda path: path.suffix != ".dist-info"):
-        found = _listed_in(path) if path.suffix == ".dist-info" else _framework_in(path)
-        if found and subject_of(found.name) not in present:
-            lost.setdefault(subject_of(found.name), found)
+        package = _listed_in(path) if path.suffix == ".dist-info" else _framework_in(path)
+        if package and subject_of(package.name) not in present:
+            lost.setdefault(subject_of(package.name), package)
     return inspection.adding(PipLeftovers(tuple(map(str, paths)), tuple(lost.values())))
 
 
 def _listed_in(metadata: Path) -> Distribution | None:
-    found = read_distribution(metadata)
-    if found is None or is_renamed_by_pip(found.name):
+    package = read_distribution(metadata)
+    if package is None or is_renamed_by_pip(package.name):
         return None
-    is_foreign = any(build.unmanaged for build in installed_frameworks([found]))
-    return replace(found, unmanaged=found.unmanaged or is_foreign)
+    is_foreign = any(build.unmanaged for build in installed_frameworks([package]))
+    return replace(package, unmanaged=package.unmanaged or is_foreign)
 
 
 def _framework_in(folder: Path) -> Distribution | None:

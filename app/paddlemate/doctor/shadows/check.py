@@ -66,9 +66,9 @@ def foreign_packages(snapshot: Snapshot) -> Iterator[Finding]:
     for shadow in shadows:
         leaks[shadow.folder][shadow.package] = None
     for name in sorted(snapshot.inspection.needed):
-        if (found := facts.distribution(name)) and found.external:
-            leaks[str(snapshot.path(found.metadata_path).parent)][name] = None
-    own = {subject_of(found.name) for found in facts.own_distributions}
+        if (package := facts.distribution(name)) and package.external:
+            leaks[str(snapshot.path(package.metadata_path).parent)][name] = None
+    own = {subject_of(package.name) for package in facts.own_distributions}
     for folder, names in leaks.items():
         # Where the framework itself was installed with --user, that folder is the environment.
         is_home = any(framework_of_package(name) and subject_of(name) not in own for name in names)
@@ -103,9 +103,9 @@ def _is_users_own(shadow: Shadow) -> bool:
 def _harm(
     snapshot: Snapshot, facts: EnvironmentFacts, folder: str, name: str, is_home: bool
 ) -> Iterator[Message]:
-    inspection, found = snapshot.inspection, facts.distribution(name)
+    inspection, package = snapshot.inspection, facts.distribution(name)
     wrong = next(
-        (entry for entry in inspection.misbuilt if entry.distribution == found and found.external), None
+        (entry for entry in inspection.misbuilt if entry.distribution == package and package.external), None
     )
     if wrong:
         yield say("evidence.misbuilt", package=wrong.distribution.label, built_for=wrong.built_for)
@@ -119,11 +119,11 @@ def _harm(
         and re.search(rf"{re.escape(folder)}[/\\]", snapshot.output)
     ):
         yield say("evidence.fails-there", package=name)
-    elif found and found.external:
+    elif package and package.external:
         for need in inspection.needs:
-            if need.name == name and not allows(need.specifier, found.version):
+            if need.name == name and not allows(need.specifier, package.version):
                 yield say(
-                    "evidence.unmet", by=need.by, requirement=name + need.specifier, version=found.version
+                    "evidence.unmet", by=need.by, requirement=name + need.specifier, version=package.version
                 )
 
 

@@ -25,35 +25,35 @@ def misfits(snapshot: Snapshot) -> Iterator[Finding]:
             if toolkit_of(d)[1].framework == framework.name
         ]
         yield from _wrong_framework(snapshot, framework, own)
-        for found, _ in own:
-            run = _run_of(snapshot, found)
+        for package, _ in own:
+            run = _run_of(snapshot, package)
             if not run or run.state == "failed":
-                yield from _mismatched_companion(snapshot, framework, found, run)
+                yield from _mismatched_companion(snapshot, framework, package, run)
 
 
 def _runs(snapshot: Snapshot) -> tuple[ToolkitRun, ...]:
     return snapshot.verification.toolkits if snapshot.verification else ()
 
 
-def _run_of(snapshot: Snapshot, found: Distribution) -> ToolkitRun | None:
-    return next((run for run in _runs(snapshot) if run.name == toolkit_of(found)[0]), None)
+def _run_of(snapshot: Snapshot, package: Distribution) -> ToolkitRun | None:
+    return next((run for run in _runs(snapshot) if run.name == toolkit_of(package)[0]), None)
 
 
 def _wrong_framework(
     snapshot: Snapshot, framework: InstalledFramework, toolkits: Sequence[tuple[Distribution, Line]]
 ) -> Iterator[Finding]:
-    """One finding for all of them, since one other build cures all."""
+    """One finding for all of them, since one other build fixes all."""
     findings = []
-    for found, line in toolkits:
-        run = _run_of(snapshot, found)
+    for package, line in toolkits:
+        run = _run_of(snapshot, package)
         is_seen_to_work = run and (run.state == "tried" if line.fails_at_use else run.state != "failed")
         # A self-made build is numbered 0.0.0, whatever its source.
         if any(dotted(framework.version)) and not (allows(line.needs, framework.version) or is_seen_to_work):
             needed = framework.package + line.needs
             evidence = say(
-                "evidence.unmet-undeclared", by=found.label, requirement=needed, version=framework.version
+                "evidence.unmet-undeclared", by=package.label, requirement=needed, version=framework.version
             )
-            finding = _finding("framework-api-mismatch", found, run, evidence)
+            finding = _finding("framework-api-mismatch", package, run, evidence)
             findings.append(
                 replace(finding, severity=Severity.ERROR, optional=False) if line.fails_at_use else finding
             )
@@ -66,33 +66,33 @@ def _wrong_framework(
 
 
 def _mismatched_companion(
-    snapshot: Snapshot, framework: InstalledFramework, found: Distribution, run: ToolkitRun | None
+    snapshot: Snapshot, framework: InstalledFramework, package: Distribution, run: ToolkitRun | None
 ) -> Iterator[Finding]:
     build = build_of(framework, snapshot.machine.os, snapshot.machine.arch)
-    matching = build and dict(build.companions).get(found.name)
+    matching = build and dict(build.companions).get(package.name)
     if not (build and matching and snapshot.facts):
         return
     declared = (
-        need for need in requirements_of(found, snapshot.facts.markers) if need.name == framework.package
+        need for need in requirements_of(package, snapshot.facts.markers) if need.name == framework.package
     )
     is_unmet = not all(allows(need.specifier, framework.version) for need in declared)
-    if found.version != matching + build.local and (run or is_unmet):
+    if package.version != matching + build.local and (run or is_unmet):
         evidence = say(
-            "evidence.companion", package=found.label, build=framework.label, version=matching + build.local
+            "evidence.companion", package=package.label, build=framework.label, version=matching + build.local
         )
         yield replace(
-            _finding("framework-api-mismatch", found, run, evidence), remedy=Complete((found.name,))
+            _finding("framework-api-mismatch", package, run, evidence), remedy=Complete((package.name,))
         )
 
 
-def _finding(id: str, found: Distribution, run: ToolkitRun | None, *evidence: Message) -> Finding:
+def _finding(id: str, package: Distribution, run: ToolkitRun | None, *evidence: Message) -> Finding:
     """Only a warning where the toolkit was not run."""
     return Finding(
         id,
         Severity.ERROR if run else Severity.WARNING,
         (*evidence, *([run.problem] if run and run.problem else [])),
         details=run.output if run and run.problem else "",
-        subject=found.name,
+        subject=package.name,
         optional=not run,
-        explains=(found.name,) if run and run.problem else (),
+        explains=(package.name,) if run and run.problem else (),
     )

@@ -28,18 +28,20 @@ def _run(view: Snapshot, verifier: Verifier, options: Options) -> Verification:
     return verifier.on_gpu(options.gpu, options.nccl)
 
 
-def _with_toolkits(view: Snapshot, verifier: Verifier, found: Verification, options: Options) -> Verification:
-    if not (view.facts and found.passed("numbers")):
-        return found
+def _with_toolkits(
+    view: Snapshot, verifier: Verifier, verification: Verification, options: Options
+) -> Verification:
+    if not (view.facts and verification.passed("numbers")):
+        return verification
     runs = run_toolkits(
         view.facts,
         verifier.framework.name,
-        verifier.variables_of(found),
+        verifier.variables_of(verification),
         verifier.monitor,
-        found.device,
+        verification.device,
         try_models=options.try_models,
     )
-    return replace(found, toolkits=tuple(runs))
+    return replace(verification, toolkits=tuple(runs))
 
 
 def _verifier(snapshot: Snapshot, monitor: Monitor) -> Verifier | None:

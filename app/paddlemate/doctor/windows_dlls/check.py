@@ -53,7 +53,7 @@ def _id_of(problem: LoadProblem) -> str:
 def _finding(snapshot: Snapshot, id: str, binaries: Binaries, problems: Sequence[LoadProblem]) -> Finding:
     name = binaries.distribution.name
     copies = {problem.library: next(iter(problem.copies), None) for problem in problems}
-    curable = all(copy or library in conda_sources() for library, copy in copies.items())
+    fixable = all(copy or library in conda_sources() for library, copy in copies.items())
     # Once the wrong copy is in the process, the right one comes too late.
     at_start = any(problem.is_wrong_version for problem in problems)
     return Finding(
@@ -64,5 +64,5 @@ def _finding(snapshot: Snapshot, id: str, binaries: Binaries, problems: Sequence
         subject=subject_of(name),
         topic=" ".join(sorted(copies)),
         stops=Stops.RUN if name in snapshot.inspection.needed else Stops.NOTHING,
-        remedy=LoadFirst(copies, () if at_start else binaries.modules) if curable else None,
+        remedy=LoadFirst(copies, () if at_start else binaries.modules) if fixable else None,
     )

@@ -35,11 +35,13 @@ def system_runtime(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def runtime_of_python(snapshot: Snapshot) -> Iterator[Finding]:
-    found = snapshot.inspection.windows
-    if found.python_lacks:
-        evidence = say("evidence.library-absent", file=found.program, library=found.python_lacks)
+    windows = snapshot.inspection.windows
+    if windows.python_lacks:
+        evidence = say("evidence.library-absent", file=windows.program, library=windows.python_lacks)
         finding = _finding(snapshot, _CURRENT, Severity.ERROR, [evidence])
-        remedy = BesidePython(found.program, found.python_lacks) if snapshot.holds(found.program) else None
+        remedy = (
+            BesidePython(windows.program, windows.python_lacks) if snapshot.holds(windows.program) else None
+        )
         yield replace(finding, topic="python", causes=(Symptom.PYTHON_DOES_NOT_START,), remedy=remedy)
 
 
@@ -79,7 +81,9 @@ def old_copy_first(snapshot: Snapshot) -> Iterator[Finding]:
             version=dll.version or "",
             victims=[clash.victim for clash in clashes],
         )
-        usual = next(found for found in snapshot.inspection.windows.runtime if found.name == dll.name)
+        usual = next(
+            runtime_dll for runtime_dll in snapshot.inspection.windows.runtime if runtime_dll.name == dll.name
+        )
         newer = usual.path if usual.version and not has_old_mutex(usual.version) else None
         yield Finding(
             "vc-runtime-missing",
@@ -131,12 +135,12 @@ def _fitting_copies(problems: Sequence[LoadProblem]) -> LoadFirst | None:
 
 
 def _stopped(snapshot: Snapshot, binaries: Binaries) -> Finding:
-    found = binaries.distribution
+    package = binaries.distribution
     return Finding(
         "dll-load-failed",
         Severity.ERROR,
-        (say("evidence.cannot-load", package=found.label),),
+        (say("evidence.cannot-load", package=package.label),),
         say("next.causes-above"),
-        details=snapshot.inspection.import_output(found.name),
-        subject=subject_of(found.name),
+        details=snapshot.inspection.import_output(package.name),
+        subject=subject_of(package.name),
     )

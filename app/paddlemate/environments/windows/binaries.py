@@ -32,8 +32,8 @@ class DllReader:
         self.loader = DllLoader(self.search.program)
         self.runtime = runtime_dlls(facts, self.search, self.loader, monitor)
         self.dlls = {
-            found: [entry.path for entry in entries if entry.name.lower().endswith(".dll")]
-            for found, entries in records.items()
+            package: [entry.path for entry in entries if entry.name.lower().endswith(".dll")]
+            for package, entries in records.items()
         }
 
     def read(self, distribution: Distribution) -> Binaries | None:
@@ -70,9 +70,13 @@ class DllReader:
         needs = filter(
             None, (self.facts.distribution(n.name) for n in requirements_of(distribution, self.facts.markers))
         )
-        parts = (found for found in needs if not set(tops).isdisjoint(top_modules(list(self.records[found]))))
+        parts = (
+            package for package in needs if not set(tops).isdisjoint(top_modules(list(self.records[package])))
+        )
         folders = list(
-            dict.fromkeys(os.path.dirname(p) for found in (distribution, *parts) for p in self.dlls[found])
+            dict.fromkeys(
+                os.path.dirname(p) for package in (distribution, *parts) for p in self.dlls[package]
+            )
         )
         if self._brings_cuda(distribution):
             bases = (self.facts.environment.path, os.path.dirname(self.search.program))

@@ -26,10 +26,10 @@ def old_runtime_first(
     copies = {
         path for path in shipped if path.name.lower() == _MSVCP and has_old_mutex(loader.version(str(path)))
     }
-    winners = {found: reader.load(found)[0].get(_MSVCP, "") for found in in_use} if copies else {}
-    old = {found: path for found, path in winners.items() if Path(path) in copies}
+    winners = {package: reader.load(package)[0].get(_MSVCP, "") for package in in_use} if copies else {}
+    old = {package: path for package, path in winners.items() if Path(path) in copies}
     for provider, path in list(old.items())[:1]:
-        for victim in (found for found in in_use if found not in old):
+        for victim in (package for package in in_use if package not in old):
             if not any(loader.uses_new_mutex(_MSVCP, dll) for dll in reader.load(victim)[0].values()):
                 continue
             modules = reader.modules(victim)
@@ -44,11 +44,13 @@ def old_runtime_first(
 def openmp_runtimes(reader: DllReader, in_use: Sequence[Distribution], monitor: Monitor) -> tuple[str, ...]:
     """Two copies on disk are harmless while every package asks for the DLL by name."""
     names, facts = windows_table().openmp_runtimes, reader.facts
-    shippers = [found for found in in_use if any(Path(p).name.lower() in names for p in reader.dlls[found])]
+    shippers = [
+        package for package in in_use if any(Path(p).name.lower() in names for p in reader.dlls[package])
+    ]
     from_conda = any(os.path.exists(Path(facts.environment.path, layout.LIBRARIES, name)) for name in names)
     if not facts.frameworks or len(shippers) + from_conda < 2:
         return ()
-    others = (module for found in shippers for module in top_modules(list(reader.records[found]))[:1])
+    others = (module for package in shippers for module in top_modules(list(reader.records[package]))[:1])
     modules = dict.fromkeys([frameworks()[facts.frameworks[0].name].module, *others])
     # For this one process, so that it lives to tell.
     variables = {**reader.variables, "KMP_DUPLICATE_LIB_OK": "TRUE"}

@@ -1,4 +1,4 @@
-"""Cures that a vendor supplies: NVIDIA's driver page, and Microsoft's redistributable."""
+"""Fixes that a vendor supplies: NVIDIA's driver page, and Microsoft's redistributable."""
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices

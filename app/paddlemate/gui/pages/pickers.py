@@ -45,8 +45,12 @@ def refill(box: QComboBox, entries: Iterable[tuple[str, str | None]], chosen: st
 
 
 def environment_menu(environments: Sequence[Environment], chosen: str | None, title: str) -> QComboBox:
-    listed = [(summaries.environment_line(found), found.executable) for found in environments]
-    chosen = next((found.executable for found in environments if found.path == chosen), chosen)
+    listed = [
+        (summaries.environment_line(environment), environment.executable) for environment in environments
+    ]
+    chosen = next(
+        (environment.executable for environment in environments if environment.path == chosen), chosen
+    )
     if chosen and chosen not in dict(listed).values():
         listed.append((chosen, chosen))
     made = menu("environment", listed, chosen)

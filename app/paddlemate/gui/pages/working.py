@@ -35,7 +35,7 @@ class WorkingPage(Page):
             return
         activity = self._t.render(progress.activity)
         if [activity] != self._activities[-1:]:
-            # A repair goes through the same activities for each cure.
+            # A repair goes through the same activities for each fix.
             if activity in self._activities:
                 del self._activities[self._activities.index(activity) :]
             done = (widgets.label(text.rstrip("…"), "muted") for text in self._activities)

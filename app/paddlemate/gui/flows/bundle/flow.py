@@ -36,9 +36,11 @@ class BundleFlow:
     def choose(self) -> None:
         window = self._window
 
-        def listed(found: list[Environment]) -> None:
+        def listed(environments: list[Environment]) -> None:
             window.show_page(
-                lambda: contents_page(window.t, found, self._wanted, self._leave, self._draft, self.open),
+                lambda: contents_page(
+                    window.t, environments, self._wanted, self._leave, self._draft, self.open
+                ),
                 _at("contents"),
             )
 

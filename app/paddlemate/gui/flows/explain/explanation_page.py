@@ -12,23 +12,27 @@ from paddlemate.model.explanation import Explanation
 
 def explanation_page(
     t: Translator,
-    found: Explanation,
+    explanation: Explanation,
     subtitle: str,
     actions: Mapping[str, Action],
     help: QWidget,
     offers: widgets.Offers,
 ) -> Page:
     """`actions` has back and finish, and check or repair where they apply."""
-    status, headline = summaries.explanation_headline(found)
+    status, headline = summaries.explanation_headline(explanation)
     page = Page("explanation", t.render(headline), subtitle, status)
-    if not found.findings:
-        quoted = [widgets.output(found.key_line, 64, meaning=t("gui.key-line"))] if found.has_error else []
-        about = t("gui.explain.unknown" if found.has_error else "gui.explain.no-error")
+    if not explanation.findings:
+        quoted = (
+            [widgets.output(explanation.key_line, 64, meaning=t("gui.key-line"))]
+            if explanation.has_error
+            else []
+        )
+        about = t("gui.explain.unknown" if explanation.has_error else "gui.explain.no-error")
         page.add(widgets.card(widgets.label(about), *quoted))
-    page.add(*(widgets.finding_card(finding, t, offers) for finding in found.findings), help)
-    if found.asides:
+    page.add(*(widgets.finding_card(finding, t, offers) for finding in explanation.findings), help)
+    if explanation.asides:
         page.add(widgets.label(t("explain.asides"), "heading"))
-        page.add(*(widgets.finding_card(finding, t, offers) for finding in found.asides))
+        page.add(*(widgets.finding_card(finding, t, offers) for finding in explanation.asides))
     page.add_back(t("gui.back"), actions["back"])
     onward = next((name for name in ("repair", "check") if name in actions), None)
     page.add_button(t("gui.finish"), "finish", actions["finish"], primary=onward is None)

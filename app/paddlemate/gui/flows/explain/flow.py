@@ -34,9 +34,9 @@ class ExplainFlow:
         )
 
     def _read(self, log: explain.Log) -> None:
-        def read(found: Explanation) -> None:
-            self._log, self._of_log = log, found
-            self._show(found)
+        def read(explanation: Explanation) -> None:
+            self._log, self._of_log = log, explanation
+            self._show(explanation)
 
         if log.text is None and bundle.is_bundle(log.name):
             BundleFlow(self._window, self.ask_for_log).open(log.name)
@@ -46,23 +46,23 @@ class ExplainFlow:
             self._window.t("gui.door.explain"), partial(explain.explain, log), read, failed, _at("cause")
         )
 
-    def _show(self, found: Explanation, diagnosis: Diagnosis | None = None) -> None:
+    def _show(self, explanation: Explanation, diagnosis: Diagnosis | None = None) -> None:
         window, prefix = self._window, diagnosis.snapshot.prefix if diagnosis else None
-        here = partial(self._show, found, diagnosis)
+        here = partial(self._show, explanation, diagnosis)
         actions: dict[str, Action] = {"back": self.ask_for_log, "finish": self._go_home}
-        if prefix and any(finding.remedy for finding in (*found.findings, *found.asides)):
+        if prefix and any(finding.remedy for finding in (*explanation.findings, *explanation.asides)):
             actions["repair"] = lambda: RepairFlow(window, self._go_home).diagnose(prefix)
-        elif explain.may_have_a_cure(found):
+        elif explain.may_have_a_fix(explanation):
             actions["check"] = self._choose_environment
         offers = VendorFlow(window, prefix, here, self._choose_environment).offers
         subtitle = prefix or ("" if self._log.text else self._log.name)
         window.show_page(
             lambda: explanation_page(
                 window.t,
-                found,
+                explanation,
                 subtitle,
                 actions,
-                help_card(window, here, found, diagnosis, self._log),
+                help_card(window, here, explanation, diagnosis, self._log),
                 offers,
             ),
             _at("cause"),
@@ -71,11 +71,11 @@ class ExplainFlow:
     def _choose_environment(self) -> None:
         window, back = self._window, partial(self._show, self._of_log)
 
-        def listed(found: list[Environment]) -> None:
-            named = explain.environment_in(self._of_log, found)
+        def listed(environments: list[Environment]) -> None:
+            named = explain.environment_in(self._of_log, environments)
             window.show_page(
                 lambda: environment_page(
-                    window.t, found, named.executable if named else None, back, self._settle
+                    window.t, environments, named.executable if named else None, back, self._settle
                 ),
                 _at("cause"),
             )

@@ -16,9 +16,9 @@ class HistoryFlow:
     def list_changes(self, *, just_undone: bool = False) -> None:
         window = self._window
 
-        def listed(found: history.History) -> None:
+        def listed(recorded: history.History) -> None:
             window.show_page(
-                lambda: history_page(window.t, found, just_undone, self._go_home, self.plan_undo)
+                lambda: history_page(window.t, recorded, just_undone, self._go_home, self.plan_undo)
             )
 
         window.work(window.t("gui.history.title"), lambda _: history.history(), listed, self._failed)

@@ -112,26 +112,26 @@ class InstallFlow:
 
         title = self._window.t("gui.install.title")
         self._window.work(
-            title, lambda m: install.apply(plan, m), lambda _: self._prove(plan), failed, _at("install")
+            title, lambda m: install.apply(plan, m), lambda _: self._verify(plan), failed, _at("install")
         )
 
-    def _prove(self, plan: InstallPlan, *, nccl: bool = False, models: bool = False) -> None:
+    def _verify(self, plan: InstallPlan, *, nccl: bool = False, models: bool = False) -> None:
         window, prefix = self._window, plan.proposal.target.prefix
 
-        def prove(monitor: Monitor) -> Diagnosis:
-            return install.prove(plan, monitor, nccl=nccl, try_models=models)
+        def verify(monitor: Monitor) -> Diagnosis:
+            return install.verify(plan, monitor, nccl=nccl, try_models=models)
 
-        def proved(diagnosis: Diagnosis) -> None:
+        def verified(diagnosis: Diagnosis) -> None:
             actions = {
                 "finish": self._go_home,
-                "again": lambda: self._prove(plan),
+                "again": lambda: self._verify(plan),
                 "repair": lambda: RepairFlow(window, self._go_home).diagnose(prefix),
-                "models": lambda: self._prove(plan, models=True),
-                "nccl": lambda: self._prove(plan, nccl=True),
+                "models": lambda: self._verify(plan, models=True),
+                "nccl": lambda: self._verify(plan, nccl=True),
             }
             if plan.steps:
                 actions["undo"] = lambda: HistoryFlow(window, self._go_home).plan_undo(prefix)
-            here = partial(proved, diagnosis)
+            here = partial(verified, diagnosis)
             vendors = VendorFlow(window, prefix, here, actions["again"])
             window.show_page(
                 lambda: with_help(
@@ -144,9 +144,9 @@ class InstallFlow:
             failure = Failure(
                 failure.id, paragraphs([failure.message, say("gui.not-verified")]), failure.details
             )
-            self._show_failure(failure, "install", self._go_home, lambda: self._prove(plan))
+            self._show_failure(failure, "install", self._go_home, lambda: self._verify(plan))
 
-        window.work(window.t("gui.install.verifying"), prove, proved, failed, _at("install"))
+        window.work(window.t("gui.install.verifying"), verify, verified, failed, _at("install"))
 
     def _show_failure(
         self, failure: Failure, step: str, back: Action, retry: Action, label: str = "gui.retry"

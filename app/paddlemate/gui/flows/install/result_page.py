@@ -52,9 +52,9 @@ class ResultPage(Page):
             self.add_button(t("gui.result.undo"), "undo", actions["undo"])
         if not verification.ok:
             self.add_button(t("gui.check-again"), "again", actions["again"])
-        curable = failed and any(finding.remedy for finding in diagnosis.findings)
-        self.add_button(t("gui.finish"), "finish", actions["finish"], primary=not curable)
-        if curable:
+        fixable = failed and any(finding.remedy for finding in diagnosis.findings)
+        self.add_button(t("gui.finish"), "finish", actions["finish"], primary=not fixable)
+        if fixable:
             self.add_button(t("gui.door.repair"), "repair", actions["repair"], primary=True)
 
     def _usage(self, facts: EnvironmentFacts) -> QWidget:

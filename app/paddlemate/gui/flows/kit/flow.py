@@ -8,8 +8,7 @@ from paddlemate.gui.page import Action
 from paddlemate.gui.window import Window, place_in
 from paddlemate.model.errors import Cancelled, Failure
 from paddlemate.model.kit import KitPlan, KitRequest
-from paddlemate.workflows import kit
-from paddlemate.workflows import preferences, survey
+from paddlemate.workflows import kit, preferences, survey
 
 _at = partial(place_in, ("contents", "review", "download", "result"))
 

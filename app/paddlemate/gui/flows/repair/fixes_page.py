@@ -1,4 +1,4 @@
-"""A repair's plan. Each cure can be unticked."""
+"""A repair's plan. Each fix can be unticked."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,17 +9,17 @@ from paddlemate.gui import widgets
 from paddlemate.gui.page import Action, Page, Slot
 from paddlemate.gui.pages.review import ask_about_private_index
 from paddlemate.i18n import Translator, summaries
-from paddlemate.model.repair import Attempt, Cure, RepairPlan
+from paddlemate.model.repair import Attempt, Fix, RepairPlan
 from paddlemate.workflows.repair import Repair
 
 
-class CuresPage(Page):
+class FixesPage(Page):
     def __init__(
         self,
         t: Translator,
         run: Repair,
         plan: RepairPlan,
-        ticked: list[Cure],
+        ticked: list[Fix],
         back: Action,
         consent: Callable[[], object],
     ) -> None:
@@ -29,7 +29,7 @@ class CuresPage(Page):
         )
         self._t, self._run, self._ticked = t, run, ticked
         self._cost = Slot()
-        self.add(*self._attempts(run.attempts), self._cost, *map(self._card, plan.cures))
+        self.add(*self._attempts(run.attempts), self._cost, *map(self._card, plan.fixes))
         self.add_back(t("gui.repair.stop" if run.changed else "gui.back"), back)
         self._consent = self.add_button(t("gui.repair.button"), "consent", consent, primary=True)
         ask_about_private_index(self, t, run.sources, lambda _: self._show_cost())
@@ -38,19 +38,19 @@ class CuresPage(Page):
     def _attempts(self, attempts: Sequence[Attempt]) -> list[QWidget]:
         return [widgets.card(widgets.rows(summaries.attempt_rows(attempts), self._t))] if attempts else []
 
-    def _card(self, cure: Cure) -> QWidget:
+    def _card(self, fix: Fix) -> QWidget:
         t = self._t
-        box = QCheckBox(t.render(cure.findings[0].title).replace("&", "&&"))
+        box = QCheckBox(t.render(fix.findings[0].title).replace("&", "&&"))
         box.setObjectName("cure")
-        box.setChecked(cure in self._ticked)
-        box.toggled.connect(partial(self._toggled, cure))
-        notes = [t("gui.repair.also", title=finding.title) for finding in cure.findings[1:]]
-        notes += [] if cure.ticked else [t("gui.repair.optional")]
-        steps = (widgets.marked("right", widgets.label(t.render(step.summary))) for step in cure.steps)
+        box.setChecked(fix in self._ticked)
+        box.toggled.connect(partial(self._toggled, fix))
+        notes = [t("gui.repair.also", title=finding.title) for finding in fix.findings[1:]]
+        notes += [] if fix.ticked else [t("gui.repair.optional")]
+        steps = (widgets.marked("right", widgets.label(t.render(step.summary))) for step in fix.steps)
         return widgets.card(box, *(widgets.label(note, "muted") for note in notes), *steps)
 
-    def _toggled(self, cure: Cure, wanted: bool) -> None:
-        (self._ticked.append if wanted else self._ticked.remove)(cure)
+    def _toggled(self, fix: Fix, wanted: bool) -> None:
+        (self._ticked.append if wanted else self._ticked.remove)(fix)
         self._show_cost()
 
     def _show_cost(self) -> None:

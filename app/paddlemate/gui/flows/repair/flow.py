@@ -8,7 +8,7 @@ from paddlemate.gui.flows.help import show_failure, with_help
 from paddlemate.gui.flows.history.flow import HistoryFlow
 from paddlemate.gui.flows.kit.kit_page import kit_choice
 from paddlemate.gui.flows.repair.diagnosis_page import diagnosis_page
-from paddlemate.gui.flows.repair.fixes_page import CuresPage
+from paddlemate.gui.flows.repair.fixes_page import FixesPage
 from paddlemate.gui.flows.vendor import VendorFlow
 from paddlemate.gui.page import Action, Page
 from paddlemate.gui.pages.environment import environment_page
@@ -16,7 +16,7 @@ from paddlemate.gui.window import Window, place_in
 from paddlemate.model.environment import Environment
 from paddlemate.model.errors import Cancelled, Failure
 from paddlemate.model.events import Monitor
-from paddlemate.model.repair import Cure, RepairPlan
+from paddlemate.model.repair import Fix, RepairPlan
 from paddlemate.workflows import diagnose, resume, survey
 from paddlemate.workflows.repair import Repair
 
@@ -33,9 +33,11 @@ class RepairFlow:
         self._kit: str | None = None
 
     def choose_environment(self) -> None:
-        def listed(found: list[Environment]) -> None:
+        def listed(environments: list[Environment]) -> None:
             def page() -> Page:
-                made = environment_page(self._window.t, found, self._reference, self._go_home, self.diagnose)
+                made = environment_page(
+                    self._window.t, environments, self._reference, self._go_home, self.diagnose
+                )
                 made.add(kit_choice(self._window.t, self._kit, partial(setattr, self, "_kit")))
                 return made
 
@@ -93,27 +95,27 @@ class RepairFlow:
         )
 
     def _keep(self) -> None:
-        self._run.diagnosis = diagnose.remembered(self._run.diagnosis, accept_changes=True)
+        self._run.diagnosis = diagnose.record_baseline(self._run.diagnosis, accept_changes=True)
         self._show_diagnosis()
 
     def _plan(self) -> None:
         def planned(plan: RepairPlan) -> None:
-            self._review(plan) if plan.cures else self._show_diagnosis()
+            self._review(plan) if plan.fixes else self._show_diagnosis()
 
         self._work("review", lambda m: self._run.plan(m, with_optional=True), planned, self._show_diagnosis)
 
     def _review(self, plan: RepairPlan) -> None:
         window, ticked = self._window, list(plan.ticked)
         window.show_page(
-            lambda: CuresPage(
+            lambda: FixesPage(
                 window.t, self._run, plan, ticked, self._show_diagnosis, lambda: self._apply(plan, ticked)
             ),
             _at("review"),
         )
 
-    def _apply(self, plan: RepairPlan, ticked: list[Cure]) -> None:
+    def _apply(self, plan: RepairPlan, ticked: list[Fix]) -> None:
         def apply(monitor: Monitor) -> RepairPlan:
-            self._run.apply(plan, [cure for cure in plan.cures if cure in ticked], monitor)
+            self._run.apply(plan, [fix for fix in plan.fixes if fix in ticked], monitor)
             return self._run.plan(monitor)
 
         def applied(further: RepairPlan) -> None:

@@ -18,13 +18,13 @@ _LANGUAGES = (("English", "en"), ("简体中文", "zh"))
 
 def settings_page(
     window: Window,
-    found: preferences.Overview,
+    overview: preferences.Overview,
     mirrors: preferences.MirrorChoice,
     back: Action,
     do: Callable[[Action], None],
 ) -> Page:
     """`do` makes a change, and shows this page anew."""
-    t, chosen = window.t, found.settings
+    t, chosen = window.t, overview.settings
     page = Page("settings", t("gui.sidebar.settings"), t("gui.settings.subtitle"))
 
     def row(key: str, content: QWidget, *buttons: QWidget) -> QWidget:
@@ -59,7 +59,7 @@ def settings_page(
             QLineEdit.EchoMode.PasswordEchoOnEdit if "@" in secret.text() else QLineEdit.EchoMode.Normal
         )
     clear = widgets.button(
-        t("gui.settings.clear", size=size_text(found.cache_size)),
+        t("gui.settings.clear", size=size_text(overview.cache_size)),
         "clear",
         lambda: do(preferences.clear_cache),
     )
@@ -73,7 +73,7 @@ def settings_page(
         widgets.card(
             row(
                 "cache",
-                widgets.label(found.cache_folder),
+                widgets.label(overview.cache_folder),
                 widgets.button(t("gui.settings.move"), "move", move_cache),
                 clear,
             ),
@@ -82,7 +82,7 @@ def settings_page(
         widgets.card(
             row(
                 "tables",
-                widgets.label(max(found.tables.values())),
+                widgets.label(max(overview.tables.values())),
                 widgets.button(t("gui.settings.load"), "tables", load_tables),
             )
         ),
