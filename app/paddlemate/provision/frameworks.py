@@ -18,8 +18,9 @@ from paddlemate.model.plan import PackageChanges, Preload
 from paddlemate.model.requirements import allows
 from paddlemate.model.spec import EnvironmentSpec
 from paddlemate.planning.constraints import orphaned_cuda_wheels
+from paddlemate.planning.goal import Goal, companion
 from paddlemate.provision.cuda import cuda_libraries, old_cuda_stores
-from paddlemate.provision.resolving import Goal, Surroundings, VendorUnreachable, companion, require_ours
+from paddlemate.provision.resolving import Surroundings, VendorUnreachable, require_ours
 
 
 def changes_for_build(

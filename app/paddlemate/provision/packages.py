@@ -12,9 +12,10 @@ from paddlemate.model.environment import Distribution, InstalledFramework
 from paddlemate.model.plan import Artifact, PackageChanges
 from paddlemate.model.spec import EnvironmentSpec
 from paddlemate.packages.failures import Unresolvable
+from paddlemate.planning.goal import Goal
 from paddlemate.provision.cuda import cuda_libraries
 from paddlemate.provision.frameworks import preloads_of
-from paddlemate.provision.resolving import Goal, Surroundings
+from paddlemate.provision.resolving import Surroundings
 from paddlemate.system import files
 
 

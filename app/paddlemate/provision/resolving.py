@@ -7,10 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from paddlemate.knowledge.frameworks import frameworks
 from paddlemate.model.build import Build
 from paddlemate.model.environment import Distribution, EnvironmentFacts
 from paddlemate.model.errors import Failure
@@ -32,21 +31,19 @@ from paddlemate.planning.constraints import (
     stranded,
     why_fixed,
 )
+from paddlemate.planning.goal import (
+    Goal,
+    aliases_of,
+    companion_versions,
+    companions_to_match,
+    shown_to_resolver,
+)
 from paddlemate.system import files, layout
 from paddlemate.system.http import Client
 
 
 class VendorUnreachable(Failure):
     pass
-
-
-class Goal(Struct, frozen=True, kw_only=True):
-    label: Message | str
-    requirements: tuple[str, ...]
-    builds: tuple[Build, ...] = ()  # of each framework that the environment will have
-    parts: tuple[Build, ...] = ()  # those of them, and of their companions, that have to be fetched
-    leaving: tuple[Distribution, ...] = ()
-    nearest: bool = False  # An installed package that is too old moves up as little as it can.
 
 
 def resolver_for(
@@ -109,7 +106,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
             resolution = self._with_parts(goal, wanted, parts, staying, constraints)
             arriving = {wheel.name: wheel.version for wheel in resolution.downloads}
             left_behind = stranded(following, resolution.versions, arriving, self.markers)
-            companions = list(_companions_to_match(goal.builds, parts, arriving))
+            companions = list(companions_to_match(goal.builds, parts, arriving))
             if not (left_behind or companions):
                 return resolution
             wanted, parts = wanted + left_behind, parts + companions
@@ -119,7 +116,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
         offline = replace(self.resolver, sources=Sources(no_index=True))
         staying = [package for package in self.installed if package not in goal.leaving]
         with contextlib.suppress(Unresolvable):
-            return offline.resolve(goal.requirements, at_hand=_at_hand(staying, goal.builds))
+            return offline.resolve(goal.requirements, at_hand=shown_to_resolver(staying, goal.builds))
         return None
 
     def from_vendor(self, build: Build) -> tuple[Artifact, Distribution] | None:
@@ -155,7 +152,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
                 yield Constraint(package.name, f"=={package.version}", reason)
         for build in goal.builds:
             reason = say("constraint.framework", package=f"{build.package} {build.version}")
-            for alias in _aliases(
+            for alias in aliases_of(
                 build, [package for package in self.installed if package not in goal.leaving]
             ):
                 yield Constraint(alias.name, f"=={alias.version}", reason)
@@ -180,7 +177,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
                 lowest = self.resolver.resolve(
                     list(map(str, too_old)),
                     constraints=limits,
-                    at_hand=_at_hand(staying, goal.builds),
+                    at_hand=shown_to_resolver(staying, goal.builds),
                     lowest=True,
                 )
                 return [f"{each.name}=={lowest.versions[each.name]}" for each in too_old]
@@ -203,9 +200,9 @@ class Surroundings(Struct, frozen=True, kw_only=True):
         wanted = [*(part.requirement for part in parts), *wanted]
         constraints = [
             *constraints,
-            *_companion_versions(goal, names | {package.name for package in staying}),
+            *companion_versions(goal, names | {package.name for package in staying}),
         ]
-        resolution = self._within(goal, wanted, _at_hand(at_hand, goal.builds), constraints)
+        resolution = self._within(goal, wanted, shown_to_resolver(at_hand, goal.builds), constraints)
         return replace(resolution, downloads=(*(wheel for wheel, _ in fetched), *resolution.downloads))
 
     def _within(
@@ -259,59 +256,3 @@ def require_ours(goal: Message | str, packages: Sequence[Distribution]) -> None:
 def _conflict(goal: Message | str, reasons: Sequence[Message], details: str = "") -> Failure:
     causes = first_few(dict.fromkeys(reasons))
     return Failure("dependency-conflict", say("error.conflict", build=goal, causes=causes), details)
-
-
-def companion(build: Build, name: str, version: str) -> Build:
-    """From the same place as the build, and for the same device."""
-    return replace(build, package=name, version=version.partition("+")[0] + build.local, extras=())
-
-
-def _companions_to_match(
-    builds: Sequence[Build], parts: Sequence[Build], arriving: dict[str, str]
-) -> Iterator[Build]:
-    """Those that another package has pulled in from the general index."""
-    for build in builds:
-        for name in frameworks()[build.framework].companions:
-            if name not in arriving or any(part.package == name for part in parts):
-                continue
-            if build.unmanaged:
-                raise Failure("unmanaged-build", say("unmanaged.companion", package=name, build=build.label))
-            if (matching := companion(build, name, arriving[name])).version != arriving[name]:
-                yield matching
-
-
-def _companion_versions(goal: Goal, settled: set[str]) -> Iterator[Constraint]:
-    asked = {canonicalize_name(Requirement(text).name) for text in goal.requirements}
-    for build in goal.builds:
-        for name, version in build.companions:
-            if name not in settled | asked:
-                reason = say("constraint.needs", package=build.label, requirement=f"{name}=={version}")
-                yield Constraint(name, f"=={version}", reason)
-
-
-def _at_hand(packages: Sequence[Distribution], builds: Sequence[Build]) -> list[Distribution]:
-    """Without the needs of a build that is not ours, and the needs that a user's own copy fails."""
-    foreign = {build.package for build in builds if build.unmanaged}
-    fixed = {package.name: package.version for package in packages if package.unmanaged}
-
-    def can_be_met(text: str) -> bool:
-        with contextlib.suppress(InvalidRequirement):
-            version = fixed.get(canonicalize_name((need := Requirement(text)).name))
-            return version is None or allows(need.specifier, version)
-        return True
-
-    known = [
-        replace(d, requires=() if d.name in foreign else tuple(filter(can_be_met, d.requires)))
-        if fixed
-        else d
-        for d in packages
-    ]
-    return [*known, *(alias for build in builds for alias in _aliases(build, packages))]
-
-
-def _aliases(build: Build, installed: Sequence[Distribution]) -> Iterator[Distribution]:
-    """A package that requires paddlepaddle is served by paddlepaddle-gpu, which it would else overwrite."""
-    framework, names = frameworks()[build.framework], {package.name for package in installed}
-    for name in framework.packages:
-        if name not in (build.package, *framework.parts, *names):
-            yield Distribution(name=name, version=build.release)
