@@ -7,7 +7,7 @@ import pytest
 
 from paddlemate.knowledge import tables
 from paddlemate.system import WINDOWS
-from support import environments, stand_ins
+from support import environments, fakes
 from support.cli import paddlemate
 from support.index import Index
 
@@ -62,8 +62,8 @@ def _move_windows_home(patch, folder, state):
 def drivers(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drivers")
     return {
-        "new": stand_ins.compile_driver(folder / "new"),
-        "old": stand_ins.compile_driver(folder / "old", "-DOLD"),
+        "new": fakes.compile_driver(folder / "new"),
+        "old": fakes.compile_driver(folder / "old", "-DOLD"),
     }
 
 
@@ -97,8 +97,8 @@ def plug_in(drivers, monkeypatch):
     def plug(driver, *cards):
         folder = drivers["old" if driver.startswith("410") else "new"]
         monkeypatch.setenv("LD_LIBRARY_PATH", str(folder), prepend=os.pathsep)
-        monkeypatch.setenv("STAND_IN_DRIVER", driver)
-        monkeypatch.setenv("STAND_IN_CARDS", "\n".join(cards))
+        monkeypatch.setenv("FAKE_DRIVER", driver)
+        monkeypatch.setenv("FAKE_CARDS", "\n".join(cards))
 
     return plug
 
@@ -146,16 +146,16 @@ def numpy_env(installed_numpy, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def installed_stand_in(installed_numpy, tmp_path_factory):
-    prefix = environments.clone(installed_numpy, tmp_path_factory.mktemp("stand-in") / "env")
-    environments.add_wheel(prefix, stand_ins.gpu_wheel())
+def installed_fake_paddle(installed_numpy, tmp_path_factory):
+    prefix = environments.clone(installed_numpy, tmp_path_factory.mktemp("fake") / "env")
+    environments.add_wheel(prefix, fakes.gpu_wheel())
     return prefix
 
 
 @pytest.fixture
-def gpu_env(installed_stand_in, tmp_path):
-    """Holds the stand-in for a GPU build of Paddle 3.3.1."""
-    return environments.clone(installed_stand_in, tmp_path / "env")
+def gpu_env(installed_fake_paddle, tmp_path):
+    """Holds the fake GPU build of Paddle 3.3.1."""
+    return environments.clone(installed_fake_paddle, tmp_path / "env")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Real environments, and proof that one is unchanged."""
+"""Real environments, and a check that one is unchanged."""
 
 import hashlib
 import os

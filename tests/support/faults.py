@@ -10,22 +10,22 @@ from paddlemate.model.errors import Failure
 
 FAULTS = ("kill", "quota", "read-only")
 _CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.symlink", "subprocess.Popen"}
-_NEVER_STRUCK, _ENDED_WELL, _FAILED, _CRASHED = range(4)
+_NO_FAULT_REACHED, _ENDED_WELL, _FAILED, _CRASHED = range(4)
 
 
-def struck(work, fault, step):
+def run_with_fault(work, fault, step):
     """Runs `work` in a process of its own. None if it has fewer steps; else "killed", "failed" or "done".
 
     A quota refuses that one step, of those that take room. A read-only disk refuses every one from there on.
     """
     if (child := os.fork()) == 0:
         os.setsid()
-        os._exit(_suffer(work, fault, step))
+        os._exit(_run_in_child(work, fault, step))
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    return {-signal.SIGKILL: "killed", _NEVER_STRUCK: None, _ENDED_WELL: "done", _FAILED: "failed"}[code]
+    return {-signal.SIGKILL: "killed", _NO_FAULT_REACHED: None, _ENDED_WELL: "done", _FAILED: "failed"}[code]
 
 
-def _suffer(work, fault, step):
+def _run_in_child(work, fault, step):
     seen = 0
 
     def watch(event, arguments):
@@ -51,7 +51,7 @@ def _suffer(work, fault, step):
         return _FAILED if seen >= step else _crashed()
     except BaseException:
         return _crashed()
-    return _ENDED_WELL if seen >= step else _NEVER_STRUCK
+    return _ENDED_WELL if seen >= step else _NO_FAULT_REACHED
 
 
 def _crashed():

@@ -1,8 +1,8 @@
 """Small packages under the frameworks' names, for tests of what is installed, kept and replaced."""
 
 from support.environments import add_wheel, venv
+from support.fakes import HERE
 from support.index import only_index, wheel
-from support.stand_ins import HERE
 
 _COMPUTING = (HERE / "paddle_gpu.py").read_text()
 

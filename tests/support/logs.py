@@ -1,9 +1,9 @@
 """Short logs, in the words that the programs use."""
 
-STORY_1 = """Error: Can not import paddle core while this file exists: /env/site-packages/paddle/fluid/libpaddle.so
+CUDART_MISSING = """Error: Can not import paddle core while this file exists: /env/site-packages/paddle/fluid/libpaddle.so
 ImportError: libcudart.so.11.0: cannot open shared object file: No such file or directory"""
-STORY_2 = "Out of memory error on GPU 0. Cannot allocate 613.577393MB memory on GPU 0, available memory is only 24.053124MB."
-STORY_3 = """Can not find library: libcudnn.so. Please try to add the lib path to LD_LIBRARY_PATH.
+OUT_OF_MEMORY = "Out of memory error on GPU 0. Cannot allocate 613.577393MB memory on GPU 0, available memory is only 24.053124MB."
+CUDNN_WARNING_THEN_NO_MEMORY = """Can not find library: libcudnn.so. Please try to add the lib path to LD_LIBRARY_PATH.
 Enforce failed. Expected allocating <= available, but received allocating:1837034932 > available:1395654400.
 Insufficient GPU memory to allocation."""
 

@@ -9,8 +9,8 @@ from support.environments import fingerprint
 
 
 @contextlib.contextmanager
-def cured(prefix, *ids, remaining=(), only=(), **options):
-    """Doctor names the cause first and changes nothing; repair cures it; one undo brings it back.
+def fixed(prefix, *ids, remaining=(), only=(), **options):
+    """Doctor names the cause first and changes nothing; repair fixes it; one undo brings it back.
 
     The body runs on the repaired environment, and gets both results.
     """

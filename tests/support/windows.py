@@ -125,7 +125,7 @@ def trusting(certificate):
 
 
 def never_wines_own(*names):
-    """Else Wine's own DLL stands in for one that is missing."""
+    """Else Wine's own DLL replaces one that is missing."""
     overrides = {name.removesuffix(".dll"): "native" for name in names}
     return (
         registry_key(r"HKCU\Software\Wine\DllOverrides", overrides)

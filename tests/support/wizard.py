@@ -37,9 +37,9 @@ class Wizard:
         self.click(self.find(name, QAbstractButton))
         return self.settle()
 
-    def enter(self, door):
+    def enter(self, name):
         self.click(
-            next(d for d in self.window.findChildren(QAbstractButton, "door") if d.property("door") == door)
+            next(d for d in self.window.findChildren(QAbstractButton, "door") if d.property("door") == name)
         )
         return self.settle()
 

@@ -79,7 +79,7 @@ def plug_in(tmp_path, monkeypatch):
         # Windows sets ProgramFiles anew in each process, from the other.
         for name in ("PROGRAMFILES", "PROGRAMW6432"):
             monkeypatch.setenv(name, str(tmp_path / "Programs"))
-        monkeypatch.setenv("STAND_IN_DRIVER", driver)
-        monkeypatch.setenv("STAND_IN_CARDS", "\n".join(cards))
+        monkeypatch.setenv("FAKE_DRIVER", driver)
+        monkeypatch.setenv("FAKE_CARDS", "\n".join(cards))
 
     return plug

@@ -14,7 +14,7 @@ from pathlib import Path
 import rattler
 import requests
 
-STAND_INS = Path(__file__).parents[1] / "support/stand_ins"
+FAKES = Path(__file__).parents[1] / "support/fakes"
 MINGW = "" if sys.platform == "win32" else "x86_64-w64-mingw32-"
 ENVIRONMENTS = [
     ["python 3.12.* *_cp*", "pip", "vc14_runtime", "vcomp14", "libzlib-wapi"],
@@ -70,7 +70,7 @@ def compile_c(target, source, *options, version=None, product=""):
 
 
 def make_libraries(folder):
-    nvml = (STAND_INS / "nvml.c").read_text()
+    nvml = (FAKES / "nvml.c").read_text()
     compile_c(folder / "new/nvml.dll", nvml)
     compile_c(folder / "old/nvml.dll", nvml, "-DOLD")
     compile_c(folder / "old/helper.dll", "int first(void) { return 1; }", version="1.0.0")
@@ -108,7 +108,7 @@ def make_server_certificate(folder):
 
 
 def make_programs(folder):
-    program = (STAND_INS / "windows/program.c").read_text()
+    program = (FAKES / "windows/program.c").read_text()
     compile_c(folder / "unsigned.exe", program, version="14.51.36247", product=REDISTRIBUTABLE)
     compile_c(folder / "other.exe", program, version="1.0.0", product="Microsoft Notepad")
     if not shutil.which("osslsigncode"):
@@ -139,7 +139,7 @@ if __name__ == "__main__":
         sys.exit(
             "The tests of Windows need mingw-w64. On Debian or Ubuntu: sudo apt install gcc-mingw-w64-x86-64"
         )
-    sources = [Path(__file__), *sorted(STAND_INS.rglob("*.c"))]
+    sources = [Path(__file__), *sorted(FAKES.rglob("*.c"))]
     stamp = target / hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     if not stamp.exists():
         shutil.rmtree(target, ignore_errors=True)

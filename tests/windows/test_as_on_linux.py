@@ -1,4 +1,4 @@
-"""What works on Linux, with the stand-in for a GPU build of Paddle 3."""
+"""What works on Linux, with the fake GPU build of Paddle 3."""
 
 import json
 import subprocess
@@ -7,24 +7,24 @@ import time
 import pytest
 
 from paddlemate.system import layout
-from support import stand_ins, windows
+from support import fakes, windows
 from support.cli import COMMAND, paddlemate
 from support.environments import fingerprint, python, site
-from support.repair import cured
-from support.stand_ins import card
+from support.fakes import card
+from support.repair import fixed
 
 
 @pytest.fixture
 def gpu_env(venv, plug_in, tmp_path):
     plug_in("576.02", card())
-    filename, content = stand_ins.gpu_wheel()
+    filename, content = fakes.gpu_wheel()
     (tmp_path / filename).write_bytes(content)
     return windows.install(venv, tmp_path / filename, "numpy<2.4", "setuptools")
 
 
 def test_a_gpu_build_comes_from_the_vendor_and_is_verified_on_each_card(venv, plug_in, index):
     plug_in("576.02", card(), card())
-    index.publish("packages/stable/cu126", *stand_ins.gpu_wheel())
+    index.publish("packages/stable/cu126", *fakes.gpu_wheel())
 
     done = paddlemate("install", "--env", venv, "--vendor-url", index.url, "--yes")
 
@@ -45,21 +45,21 @@ def test_commands_to_copy_are_for_command_prompt(gpu_env, home):
 
 def test_a_start_up_file_that_stops_python(venv):
     (site(venv) / "bad.pth").write_text("import os; os._exit(3)")
-    with cured(venv, "interpreter-broken"):
+    with fixed(venv, "interpreter-broken"):
         assert python(venv, "print(1)") == "1"
 
 
 @pytest.mark.heavy
 def test_a_lost_pyvenv_cfg(gpu_env, python_org):
     (gpu_env / "pyvenv.cfg").unlink()
-    with cured(gpu_env, "interpreter-broken", PATH=python_org):
+    with fixed(gpu_env, "interpreter-broken", PATH=python_org):
         assert python(gpu_env, "import paddle; print(paddle.__version__)") == "3.3.1"
 
 
 @pytest.mark.heavy
 def test_another_pythons_numpy_on_pythonpath(gpu_env, tmp_path):
     other = windows.unpack(tmp_path / "别的", "numpy==1.24.4", "3.8")
-    with cured(gpu_env, "foreign-packages", PYTHONPATH=other):
+    with fixed(gpu_env, "foreign-packages", PYTHONPATH=other):
         assert python(gpu_env, "import numpy; print(numpy.__version__)", PYTHONPATH=other).startswith("2.")
 
 
@@ -68,14 +68,14 @@ def test_a_kernel_that_runs_another_python(gpu_env, python_org, home):
     spec = home / "AppData/Roaming/jupyter/kernels/paddle/kernel.json"
     spec.parent.mkdir(parents=True)
     spec.write_text(json.dumps({"argv": [str(python_org / "python.exe"), "-m", "ipykernel_launcher"]}))
-    with cured(gpu_env, "kernel-mismatch"):
+    with fixed(gpu_env, "kernel-mismatch"):
         assert json.loads(spec.read_text())["argv"][0] == str(layout.interpreter(gpu_env))
 
 
 @pytest.mark.heavy
 def test_numpy_2_4_beside_the_real_paddle(paddle_env):
     windows.install(paddle_env, "numpy==2.4.*")
-    with cured(paddle_env, "numpy-mismatch"):
+    with fixed(paddle_env, "numpy-mismatch"):
         assert python(paddle_env, "import paddle; print(float(paddle.ones([1])))") == "1.0"
 
 

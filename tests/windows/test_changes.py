@@ -12,7 +12,7 @@ from support import windows
 from support.cli import paddlemate
 from support.environments import conda_prefix, fingerprint, python, rewrite, site
 from support.index import wheel
-from support.repair import cured
+from support.repair import fixed
 from support.windows import SYSTEM32, running
 
 
@@ -46,7 +46,7 @@ def test_an_open_file_stops_a_change_halfway_and_nothing_is_lost(damaged):
 
 
 def test_undo_waits_for_a_python_that_uses_the_new_files(damaged):
-    with cured(damaged, "install-corrupt"), running(damaged, "import numpy"):
+    with fixed(damaged, "install-corrupt"), running(damaged, "import numpy"):
         assert paddlemate("undo", "--env", damaged, "--yes").failure == (1, "permission-denied")
         assert python(damaged, "import numpy; print(numpy.linalg.det([[2]]))") == "2.0"
 
@@ -55,14 +55,14 @@ def test_a_venv_whose_base_has_moved(conda, tmp_path):
     base = windows.as_from_python_org(conda(tmp_path / "Python311"))
     prefix = windows.venv_on(base, tmp_path / "env")
     base.rename(tmp_path / "Moved")
-    with cured(prefix, "interpreter-broken"):
+    with fixed(prefix, "interpreter-broken"):
         assert python(prefix, "import sys; print(sys.base_prefix)") == str(tmp_path / "Moved")
 
 
 def test_a_file_of_condas_python_is_restored(tmp_path):
     prefix = conda_prefix(tmp_path / "env", "python 3.11.*")
     (prefix / "DLLs/_ssl.pyd").unlink()
-    with cured(prefix, "python-stdlib-incomplete"):
+    with fixed(prefix, "python-stdlib-incomplete"):
         assert python(prefix, "import ssl; print(ssl.__name__)") == "ssl"
 
 

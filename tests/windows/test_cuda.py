@@ -5,12 +5,12 @@ import os
 
 import pytest
 
-from support import stand_ins, windows
+from support import fakes, windows
 from support.cli import paddlemate
 from support.environments import python, site
+from support.fakes import card
 from support.index import wheel
-from support.repair import cured
-from support.stand_ins import card
+from support.repair import fixed
 from support.windows import FIXTURES
 
 OTHERS = ["cudart64_110", "cublas64_11", "cublasLt64_11", "curand64_10", "cusolver64_11", "cusparse64_11"]
@@ -26,9 +26,9 @@ def lay_out(folder, names, version="8.9.5"):
 
 @pytest.fixture
 def gpu_paddle(conda, plug_in, tmp_path):
-    """The stand-in, as the GPU build of 2.6.2. Like the real one, it puts its `libs` on PATH."""
+    """The fake, as the GPU build of 2.6.2. Like the real one, it puts its `libs` on PATH."""
     plug_in("576.02", card())
-    source = (stand_ins.HERE / "paddle_gpu.py").read_text().replace("3.3.1", "2.6.2")
+    source = (fakes.HERE / "paddle_gpu.py").read_text().replace("3.3.1", "2.6.2")
     source += "os.environ['PATH'] = os.path.join(__path__[0], 'libs') + ';' + os.environ['PATH']\n"
     files = {
         "paddle/__init__.py": source,
@@ -51,7 +51,7 @@ def test_dlls_of_another_cuda_do_not_count(gpu_paddle, tmp_path, monkeypatch):
 
 def test_condas_dlls_work_when_activated_and_can_be_made_to_without(gpu_paddle):
     lay_out(gpu_paddle / "Library/bin", OTHERS + CUDNN)
-    with cured(gpu_paddle, "cuda-library-missing", only=["cuda-library-missing"]) as (found, done):
+    with fixed(gpu_paddle, "cuda-library-missing", only=["cuda-library-missing"]) as (found, done):
         assert (found.errors, found["verification"]["device"]) == ([], "gpu")
         assert done["verification"]["unactivated"]["outcome"] == "passed"
         assert not (site(gpu_paddle) / "paddle/libs/cublas64_11.dll").is_symlink()
@@ -68,7 +68,7 @@ def test_parts_of_two_cudnns(gpu_paddle, tmp_path, monkeypatch):
 
 def test_zlibwapi_is_fetched_for_a_cudnn_that_needs_it(gpu_paddle):
     lay_out(site(gpu_paddle) / "paddle/libs", OTHERS + CUDNN, "8.4.1")
-    with cured(gpu_paddle, "zlibwapi-missing"):
+    with fixed(gpu_paddle, "zlibwapi-missing"):
         code = "import paddle, ctypes; print(bool(ctypes.CDLL('zlibwapi.dll').inflateEnd))"
         assert python(gpu_paddle, code) == "True"
 

@@ -13,7 +13,7 @@ from support import windows
 from support.cli import paddlemate, run
 from support.environments import python, rewrite, site
 from support.index import wheel
-from support.repair import cured
+from support.repair import fixed
 from support.windows import FIXTURES, SYSTEM32, changes_the_machine, needs_wine
 
 WHICH_WON = """
@@ -96,14 +96,14 @@ def test_copies_win_in_the_order_that_the_real_loader_takes_them(
 
 
 @pytest.mark.essential
-def test_a_missing_dll_is_named_and_a_copy_in_the_environment_cures_it(venv):
+def test_a_missing_dll_is_named_and_a_copy_in_the_environment_fixes_it(venv):
     add_native_package(venv)
     found = paddlemate("doctor", "--env", venv)
     assert (found.errors, found.finding("dll-load-failed")["repairable"]) == (["dll-load-failed"], False)
     assert r"demo\native.pyd needs helper.dll, which it does not find" in found.evidence("dll-load-failed")
 
     add_package(venv, "carrier", {"carrier/helper.dll": (FIXTURES / "new/helper.dll").read_bytes()})
-    with cured(venv, "dll-load-failed"):
+    with fixed(venv, "dll-load-failed"):
         assert python(venv, "import demo; print(demo.native.__name__)") == "demo.native"
 
 
@@ -113,7 +113,7 @@ def test_a_missing_symbol_is_named_with_the_copy_that_won(conda, tmp_path):
     add_package(prefix, "carrier", {"carrier/helper.dll": (FIXTURES / "new/helper.dll").read_bytes()})
     old = windows.copy(FIXTURES / "old/helper.dll", prefix / "Library/bin")
 
-    with cured(prefix, "dll-load-failed") as (found, _):
+    with fixed(prefix, "dll-load-failed") as (found, _):
         assert f"needs second. The copy that wins, {old} (1.0.0)" in found.evidence("dll-load-failed")
 
 
@@ -137,7 +137,7 @@ def test_a_dll_of_32_bits_is_wrong_bitness(venv, tmp_path):
 
 def test_a_package_of_32_bits_is_replaced(venv):
     windows.unpack(site(venv), "numpy==2.2.6", "3.11", "i686-pc-windows-msvc")
-    with cured(venv, "wrong-bitness"):
+    with fixed(venv, "wrong-bitness"):
         assert python(venv, "import numpy; print(numpy.ones(3).sum())") == "3.0"
 
 
@@ -158,7 +158,7 @@ def test_a_healthy_paddle_raises_nothing(installed_paddle):
 def test_a_truncated_dll_of_paddles_is_damage(paddle_env):
     library = site(paddle_env) / "paddle/libs/mkldnn.dll"
     rewrite(library, library.read_bytes()[:100_000])
-    with cured(paddle_env, "install-corrupt") as (found, _):
+    with fixed(paddle_env, "install-corrupt") as (found, _):
         assert found.errors == ["install-corrupt"]
 
 
@@ -176,5 +176,5 @@ def test_two_openmp_runtimes_become_one(paddle_env):
     ]
     assert "OMP: Error #15" in run(both).stderr
 
-    with cured(paddle_env, "openmp-duplicate"):
+    with fixed(paddle_env, "openmp-duplicate"):
         assert run(both).returncode == 0

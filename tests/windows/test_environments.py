@@ -72,7 +72,7 @@ def test_with_no_python_on_path_the_launchers_default_is_taken(python_org, venv,
     windows.copy(FIXTURES / "unsigned.exe", tmp_path / "launcher", "py.exe")
     monkeypatch.setenv("PATH", str(tmp_path / "launcher"), prepend=os.pathsep)
     listing = f" -V:3.12   {venv / 'Scripts/python.exe'}\n -V:3.11 * {python_org / 'python.exe'}"
-    monkeypatch.setenv("STAND_IN_OUTPUT", listing)
+    monkeypatch.setenv("FAKE_OUTPUT", listing)
 
     assert {python_org, venv} <= listed().keys()
     assert paddlemate("doctor")["environment"]["path"] == str(python_org)
@@ -83,7 +83,7 @@ def aliases(home, monkeypatch):
     folder = home / "AppData/Local/Microsoft/WindowsApps"
     windows.copy(FIXTURES / "unsigned.exe", folder, "python.exe")
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
-    monkeypatch.setenv("STAND_IN_TRACE", str(home / "started"))
+    monkeypatch.setenv("FAKE_TRACE", str(home / "started"))
     return folder
 
 

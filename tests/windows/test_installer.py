@@ -14,7 +14,7 @@ from paddlemate.system import pe
 from paddlemate.system.windows import api, registry
 from support.cli import paddlemate
 from support.environments import site
-from support.stand_ins import card
+from support.fakes import card
 from support.windows import UNDER_WINE, changes_the_machine, system_without
 
 pytestmark = [pytest.mark.installers, changes_the_machine]

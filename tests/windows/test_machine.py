@@ -7,7 +7,7 @@ import pytest
 from paddlemate.system import process
 from paddlemate.system.windows import api
 from support.cli import COMMAND, paddlemate
-from support.stand_ins import card
+from support.fakes import card
 from support.windows import UNDER_WINE, needs_wine, registry_key, system_without
 
 RUNTIMES = r"HKLM\{}\Microsoft\VisualStudio\{}\VC\Runtimes\x64"

@@ -1,4 +1,4 @@
-"""Story 2, and its relatives. Wine stubs a missing symbol, so the proof is which copy was loaded."""
+"""Stale pywin32 DLLs. Wine stubs a missing symbol, so the tests check which copy was loaded."""
 
 import functools
 import json
@@ -12,7 +12,7 @@ from support import windows
 from support.cli import paddlemate
 from support.environments import fingerprint, python, site
 from support.index import wheel
-from support.repair import cured
+from support.repair import fixed
 from support.windows import SYSTEM32, changes_the_machine
 
 STALE = "pywin32-stale-dll"
@@ -49,7 +49,7 @@ def test_the_pop_up_in_jupyter(anaconda, release):
     own, before = site(prefix) / "pywin32_system32/pythoncom37.dll", fingerprint(base / "Library")
     assert pythoncom_of(prefix) == own
 
-    with cured(prefix, STALE) as (found, done):
+    with fixed(prefix, STALE) as (found, done):
         assert f"{stale} wins" in found.evidence(STALE)
         assert "in a Jupyter kernel" in found.evidence(STALE)
         assert "PyWinObject_FromULARGE_INTEGER" in found.evidence(STALE)
@@ -74,7 +74,7 @@ def test_a_copy_that_the_base_lives_on_stays(anaconda):
     for dll in site(base).glob("pywin32_system32/*.dll"):
         dll.rename(base / "Library/bin" / dll.name)
 
-    with cured(prefix, STALE):
+    with fixed(prefix, STALE):
         assert pythoncom_of(prefix, activated=base).is_relative_to(prefix)
         assert pythoncom_of(base, activated=base) == base / "Library/bin/pythoncom37.dll"
 
@@ -112,7 +112,7 @@ def test_copies_beside_python_exe(conda, release, tmp_path, old):
     for dll in release(old, "3.11").values():
         windows.copy(dll, prefix)
 
-    with cured(prefix, STALE) as (found, _):
+    with fixed(prefix, STALE) as (found, _):
         assert "whenever this Python runs" in found.evidence(STALE)
         assert pythoncom_of(prefix).is_relative_to(site(prefix))
 
@@ -124,7 +124,7 @@ def test_copies_in_library_bin_count_only_once_that_folder_is_added(conda, relea
     assert STALE not in paddlemate("doctor", "--env", prefix).ids
 
     (site(prefix) / "zz.pth").write_text(f"import os; os.add_dll_directory({str(prefix / 'Library/bin')!r})")
-    with cured(prefix, STALE):
+    with fixed(prefix, STALE):
         assert pythoncom_of(prefix).is_relative_to(site(prefix))
 
 
@@ -138,7 +138,7 @@ def test_a_kernels_own_path_is_probed_and_another_programs_copy_stays(conda, rel
     (prefix / "share/jupyter/kernels/own").mkdir(parents=True)
     (prefix / "share/jupyter/kernels/own/kernel.json").write_text(json.dumps(spec))
 
-    with cured(prefix, STALE):
+    with fixed(prefix, STALE):
         assert stale.exists()
 
 

@@ -4,7 +4,7 @@ from paddlemate.system.windows.signature import check_signature
 from support import environments, windows
 from support.cli import paddlemate, run
 from support.environments import python, site
-from support.repair import cured
+from support.repair import fixed
 from support.windows import FIXTURES, needs_wine, never_wines_own, system_without, trusting
 
 MISSING = "vc-runtime-missing"
@@ -21,7 +21,7 @@ def old_runtime(tmp_path_factory):
 
 @needs_wine
 def test_a_missing_runtime_is_the_cause_and_is_supplied_inside_the_environment(paddle_env):
-    with system_without("vcomp140.dll"), cured(paddle_env, MISSING) as (found, done):
+    with system_without("vcomp140.dll"), fixed(paddle_env, MISSING) as (found, done):
         assert found.ids == [MISSING]
         assert "mkldnn.dll needs vcomp140.dll" in found.evidence(MISSING)
         assert [effect["id"] for effect in found.finding(MISSING)["consequences"]] == [
@@ -52,7 +52,7 @@ def test_a_python_that_cannot_start_without_the_runtime(conda, tmp_path):
     prefix = conda(tmp_path / "env")
     (prefix / "vcruntime140.dll").unlink()
     (prefix / "Library/bin/vcruntime140.dll").unlink()
-    with system_without("vcruntime140.dll"), cured(prefix, MISSING) as (found, _):
+    with system_without("vcruntime140.dll"), fixed(prefix, MISSING) as (found, _):
         assert [effect["id"] for effect in found.finding(MISSING)["consequences"]] == ["interpreter-broken"]
 
 
@@ -60,7 +60,7 @@ def test_a_runtime_too_old_for_a_package(conda, old_runtime, tmp_path):
     prefix = windows.install(conda(tmp_path / "env"), "--no-deps", "onnxruntime==1.21.1", "numpy<2.4")
     windows.copy(old_runtime / "msvcp140.dll", prefix)
 
-    with never_wines_own("msvcp140.dll"), cured(prefix, MISSING) as (found, _):
+    with never_wines_own("msvcp140.dll"), fixed(prefix, MISSING) as (found, _):
         assert found.errors == [MISSING]
         assert "needs msvcp140.dll 14.40. The copy that wins is" in found.evidence(MISSING)
         assert python(prefix, "import onnxruntime; print(onnxruntime.get_device())") == "CPU"
@@ -81,7 +81,7 @@ def test_an_old_copy_that_one_package_loads_first(conda, tmp_path):
 
     with never_wines_own("msvcp140.dll"):
         assert run(both).returncode != 0
-        with cured(prefix, MISSING) as (found, _):
+        with fixed(prefix, MISSING) as (found, _):
             assert str(site(prefix) / "PyQt5") in found.evidence(MISSING)
             assert run(both).returncode == 0
 
@@ -92,8 +92,8 @@ def test_microsofts_own_signature_is_trusted(old_runtime):
 
 @pytest.fixture
 def started(tmp_path, monkeypatch):
-    """Trusts the authority that signed the stand-in installers. Gives their command lines."""
-    monkeypatch.setenv("STAND_IN_TRACE", str(trace := tmp_path / "trace"))
+    """Trusts the authority that signed the fake installers. Gives their command lines."""
+    monkeypatch.setenv("FAKE_TRACE", str(trace := tmp_path / "trace"))
     with trusting((FIXTURES / "authority.cer").read_bytes()):
         yield lambda: trace.read_text().splitlines() if trace.exists() else []
 
@@ -133,7 +133,7 @@ def test_the_redistributable_is_downloaded_checked_and_run_with_consent(index, s
     ],
 )
 def test_its_exit_codes_are_understood(started, code, failure, changed, restart):
-    done = install_runtime(FIXTURES / "signed.exe", "--yes", STAND_IN_EXIT=code)
+    done = install_runtime(FIXTURES / "signed.exe", "--yes", FAKE_EXIT=code)
     assert (done.failure, done["changed"], done["restart_needed"]) == (failure, changed, restart)
 
 
@@ -153,7 +153,7 @@ def test_its_word_is_not_taken_for_success(started):
 def test_what_is_not_microsofts_installer_never_runs(started, tmp_path, name):
     genuine = (FIXTURES / "signed.exe").read_bytes()
     made = {
-        "changed": genuine.replace(b"STAND_IN_EXIT", b"STAND_IN_EDIT"),
+        "changed": genuine.replace(b"FAKE_EXIT", b"FAKE_EDIT"),
         "web-page": b"<html>Sign in</html>",
     }
     (tmp_path / "file.exe").write_bytes(made.get(name) or (FIXTURES / f"{name}.exe").read_bytes())

@@ -6,7 +6,7 @@ import pytest
 from paddlemate.system.windows import registry
 from paddlemate.workflows import survey, use
 from support.environments import python
-from support.stand_ins import card
+from support.fakes import card
 from support.windows import changes_the_machine, needs_wine, system_without
 from support.wizard import Wizard
 

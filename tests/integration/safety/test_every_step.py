@@ -1,0 +1,122 @@
+"""Whatever goes wrong at whichever step, undo brings every byte back. `-s` prints the number of steps."""
+
+from functools import partial
+from itertools import count
+
+import pytest
+
+from paddlemate.changes import journal
+from paddlemate.changes.lock import environment_lock
+from paddlemate.changes.transaction import transaction
+from paddlemate.model.events import Monitor
+from paddlemate.model.install import InstallRequest
+from paddlemate.model.text import say
+from paddlemate.workflows import history, install, interruptions
+from paddlemate.workflows.propose import propose
+from support.environments import fingerprint, site
+from support.faults import FAULTS, run_with_fault
+
+
+def installing(**place):
+    plan = install.plan(
+        propose(InstallRequest(spec="paddle==3.2.2", device="cpu", **place), Monitor()), Monitor()
+    )
+    return partial(install.apply, plan, Monitor())
+
+
+def repairing(prefix):
+    """Two fixes as one change, with every kind of action that a repair has."""
+    stale = prefix.parent / "base/Library/bin/pythoncom311.dll"
+    stale.parent.mkdir(parents=True)
+    stale.write_bytes(b"stale")
+
+    def fix(text, extending=None):
+        with transaction(prefix, "repair", say("unknown"), [], extending=extending) as work:
+            staged = work.staging / site(prefix).relative_to(prefix) / "paddle/__init__.py"
+            staged.parent.mkdir(parents=True)
+            staged.write_text(text)
+            work.swap([str(prefix / "bin/paddle")])
+            if extending:
+                work.set_aside_outside(str(stale), str(prefix.parent / "base"))
+                work.write_kernel_spec(prefix.parent / "jupyter/kernels/env/kernel.json", "{}")
+        return work.change
+
+    def repair():
+        with environment_lock(prefix):
+            fix("the second fix", fix("a fix"))
+
+    return repair
+
+
+CASES = [
+    pytest.param(kind, fault, marks=[] if kind == "repair" else pytest.mark.slow)
+    for kind in ("install", "new", "repair")
+    for fault in FAULTS
+]
+for_every_case = pytest.mark.parametrize(("change", "fault"), CASES, indirect=["change"])
+
+
+@pytest.fixture
+def change(request, older_env):
+    """What makes it, and its environment."""
+    new = older_env.parent / "not yet/there"
+    if request.param == "repair":
+        return repairing(older_env), older_env
+    if request.param == "new":
+        return installing(new=str(new)), new
+    return installing(env=str(older_env)), older_env
+
+
+def undo(prefix):
+    if journal.newest(prefix):
+        history.apply_undo(history.plan_undo(str(prefix)), Monitor())
+
+
+def is_noticed(prefix):
+    return [change.prefix for change in interruptions.interrupted()] == [str(prefix)]
+
+
+def files_in(listing):
+    return {name: entry for name, entry in listing.items() if entry[1] is not None}
+
+
+@for_every_case
+def test_a_change_that_fails_at_any_step_is_undone(change, older_env, small_index, fault, request):
+    (make, prefix), place = change, older_env.parent
+    before = fingerprint(place)
+    make()
+    undo(prefix)
+    small_index.shutdown()
+    small_index.server_close()
+
+    for step in count(1):
+        ending = run_with_fault(make, fault, step)
+        newest, now = journal.newest(prefix), fingerprint(place)
+        if newest and newest.unfinished:
+            assert is_noticed(prefix) or files_in(now) == files_in(before), step
+        elif newest is None:
+            assert (now, ending != "done") == (before, True), step
+        undo(prefix)
+        assert (fingerprint(place), interruptions.interrupted()) == (before, []), step
+        if ending is None:
+            break
+    print(request.node.name, step - 1)
+    assert step > 30
+
+
+@for_every_case
+def test_an_undo_that_fails_at_any_step_can_be_repeated(change, older_env, fault, request):
+    (make, prefix), place = change, older_env.parent
+    before = fingerprint(place)
+
+    for step in count(1):
+        make()
+        made = fingerprint(place)
+        ending = run_with_fault(partial(undo, prefix), fault, step)
+        assert is_noticed(prefix) or files_in(fingerprint(place)) in (files_in(before), files_in(made)), step
+        undo(prefix)
+        assert (fingerprint(place), interruptions.interrupted()) == (before, []), step
+        if ending is None:
+            break
+    print(request.node.name, step - 1)
+    assert step > 5

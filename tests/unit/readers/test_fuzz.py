@@ -1,0 +1,170 @@
+"""Damaged files get an answer or a refusal: no traceback, no hang. PADDLEMATE_TEST_ROUNDS runs more."""
+
+import json
+import os
+import shutil
+import zipfile
+from random import Random
+
+import pytest
+
+from paddlemate.changes import baselines
+from paddlemate.cli import main
+from paddlemate.model.errors import BadInput
+from paddlemate.probes.kit import read_manifest
+from paddlemate.system import folders, settings
+from paddlemate.workflows import resume
+from paddlemate.workflows.sources import sources_for
+from support import FIXTURES
+from support.mangling import mangled_bytes, mangled_json
+
+ROUNDS = range(int(os.environ.get("PADDLEMATE_TEST_ROUNDS", "200")))
+MACHINE = {
+    "os": "linux",
+    "arch": "x86_64",
+    "python": "3.10",
+    "glibc": "2.31",
+    "avx": True,
+    "driver": "536.23",
+    "gpus": [{"name": "GeForce RTX 3060", "compute_capability": "8.6", "memory_mib": 12288}],
+}
+LOG = """Traceback (most recent call last):
+  File "C:\\Users\\张三\\env\\Lib\\site-packages\\paddle\\base\\core.py", line 267, in <module>
+ImportError: libcudart.so.11.0: cannot open shared object file: No such file or directory
+"""
+
+
+@pytest.fixture
+def command(monkeypatch, capfd):
+    """The whole command but its process, which would take too long to start each time."""
+    monkeypatch.setattr(main, "on_request_to_stop", lambda _: None)
+
+    def run(*arguments):
+        main.run([*map(str, arguments), "--json"], None)
+        error = json.loads(capfd.readouterr().out).get("error", {})
+        assert error.get("id") != "internal-error", error
+        return error.get("id")
+
+    return run
+
+
+def outcomes(path, mangle, content, read):
+    """Of reading each damaged copy. Unless both kinds occur, the damage is too mild or too harsh to tell."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    refused = set()
+    for seed in ROUNDS:
+        path.write_bytes(mangle(content, Random(seed)))
+        try:
+            refused.add(bool(read()))
+        except BadInput:
+            refused.add(True)
+    return refused
+
+
+def test_machine_files(command, tmp_path):
+    path, content = tmp_path / "machine.json", json.dumps(MACHINE).encode()
+    assert outcomes(path, mangled_json, content, lambda: command("recommend", "--machine", path)) == {
+        True,
+        False,
+    }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk", "notebook"])
+def test_logs(command, tmp_path, encoding):
+    path = tmp_path / "error.log"
+    if encoding == "notebook":
+        cell = {"cell_type": "code", "outputs": [{"output_type": "error", "traceback": LOG.splitlines()}]}
+        mangle, content = mangled_json, json.dumps({"cells": [cell], "nbformat": 4}).encode()
+    else:
+        mangle, content = mangled_bytes, LOG.encode(encoding)
+    assert False in outcomes(path, mangle, content, lambda: command("explain", path))
+
+
+@pytest.mark.parametrize("member", ["manifest.json", "facts.json", "findings.json", "the zip itself"])
+def test_bundles(command, tmp_path, member):
+    path, original = tmp_path / "bundle.zip", FIXTURES / "bundle-1.zip"
+    with zipfile.ZipFile(original) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+
+    def repacked(_, random):
+        with zipfile.ZipFile(tmp_path / "draft", "w") as archive:
+            for name, content in members.items():
+                archive.writestr(name, mangled_json(content, random) if name == member else content)
+        return (tmp_path / "draft").read_bytes()
+
+    mangle = repacked if member in members else mangled_bytes
+    assert True in outcomes(path, mangle, original.read_bytes(), lambda: command("doctor", "--from", path))
+
+
+@pytest.mark.parametrize("name", ["change.json", "actions.json"])
+def test_journals(command, home, tmp_path, name):
+    prefix, entry = tmp_path / "env", home / "state/journal/000001-c0de"
+    prefix.mkdir()
+    (tmp_path / "precious").touch()
+
+    def read():
+        command("history")
+        refusal = command("undo", "--env", prefix, "--yes")
+        assert (tmp_path / "precious").exists()
+        return refusal
+
+    def mangle(content, random):
+        shutil.copytree(FIXTURES / "journal-1", entry, dirs_exist_ok=True)
+        for path in entry.iterdir():
+            path.write_text(path.read_text().replace("/ENV", str(prefix)))
+        backup = prefix / ".paddlemate/000001-c0de/old/lib/python3.11/site-packages/kit.py"
+        shutil.rmtree(prefix, ignore_errors=True)
+        backup.parent.mkdir(parents=True)
+        backup.touch()
+        return mangled_json((entry / name).read_bytes(), random)
+
+    assert outcomes(entry / name, mangle, b"", read) == {True, False}
+
+
+def test_settings(command):
+    content = (FIXTURES / "settings-1.json").read_bytes()
+    assert outcomes(settings.path(), mangled_json, content, lambda: command("settings")) == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("variable", "content"),
+    [
+        (
+            "PIP_CONFIG_FILE",
+            b"[global]\nindex-url = https://u:p@a.example/simple\ncert = ~/c.pem\nconstraint = ~/c.txt\n"
+            b"[install]\nfind-links =\n  file:///wheels\n  ~/wheels\nproxy = http://p.example:8\n",
+        ),
+        (
+            "CONDARC",
+            b"channels: &a\n  - https://a.example/conda-forge\ncustom_channels:\n  conda-forge: https://b.example\n"
+            b"ssl_verify: ~/c.pem\nproxy_servers:\n  https: http://p.example:8\n",
+        ),
+    ],
+    ids=["pip", "conda"],
+)
+def test_the_configuration_of_installers(tmp_path, monkeypatch, variable, content):
+    monkeypatch.setenv(variable, str(path := tmp_path / "configuration"))
+    assert False in outcomes(path, mangled_bytes, content, lambda: not sources_for(tmp_path, None, None))
+
+
+def test_kit_manifests(tmp_path):
+    content = (FIXTURES / "kit-1.json").read_bytes()
+    found = outcomes(tmp_path / "kit.json", mangled_json, content, lambda: not read_manifest(tmp_path))
+    assert found == {True, False}
+
+
+def test_tables(command, tmp_path):
+    path, content = tmp_path / "new.toml", (FIXTURES / "tables-1.toml").read_bytes()
+    assert outcomes(path, mangled_bytes, content, lambda: command("settings", "--tables", path)) == {
+        True,
+        False,
+    }
+
+
+@pytest.mark.parametrize("name", ["baseline", "resume"])
+def test_what_can_be_done_without(home, name):
+    path, read = {
+        "baseline": (home / f"state/baselines/{folders.key_of('/ENV')}.json", lambda: baselines.load("/ENV")),
+        "resume": (home / "state/resume.json", resume.pending),
+    }[name]
+    assert outcomes(path, mangled_json, (FIXTURES / f"{name}-1.json").read_bytes(), read) == {True, False}
