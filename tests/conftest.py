@@ -13,10 +13,10 @@ from support.index import Index
 
 # Offscreen on Windows, Qt has no fonts.
 os.environ["QT_QPA_PLATFORM"] = "windows" if WINDOWS else "offscreen"
+# These lay out a home, an environment or a library as Linux does.
+_UNIT_TESTS_OF_LINUX = ("detect", "doctor", "install", "journal", "project", "readers", "settings")
 collect_ignore = (
-    ["detect", "frameworks", "install", "network", "project", "repair", "safety", "verify", "wizard"]
-    if WINDOWS
-    else ["windows"]
+    ["gpu", "integration", *(f"unit/{name}" for name in _UNIT_TESTS_OF_LINUX)] if WINDOWS else ["windows"]
 )
 
 _OWN_HOME = Path.home()

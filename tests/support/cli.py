@@ -1,10 +1,15 @@
 """Runs the real command, as a script would."""
 
+import contextlib
+import io
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
+
+from paddlemate.cli import main
 
 COMMAND = [sys.executable, "-I", "-m", "paddlemate"]
 
@@ -62,8 +67,26 @@ def must(command, **options):
 
 def paddlemate(*arguments, through=(), program=COMMAND, **options):
     finished = run([*through, *program, *arguments, "--json"], **options)
-    assert "Traceback (most recent call last)" not in finished.stderr, finished.stderr
-    data = json.loads(finished.stdout)
+    return _result(finished.returncode, finished.stdout, finished.stderr)
+
+
+def in_process(*arguments):
+    """The whole command but its process, which takes longer to start than a unit test takes to run."""
+    stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    handlers = {number: signal.getsignal(number) for number in signal.valid_signals()}
+    try:
+        with contextlib.redirect_stdout(stdout), contextlib.redirect_stderr(stderr):
+            code = main.run([*map(str, arguments), "--json"], None)
+    finally:
+        for number, handler in handlers.items():
+            if signal.getsignal(number) is not handler:
+                signal.signal(number, handler)
+    return _result(code, stdout.buffer.getvalue().decode(), stderr.buffer.getvalue().decode())
+
+
+def _result(code, stdout, stderr):
+    assert "Traceback (most recent call last)" not in stderr, stderr
+    data = json.loads(stdout)
     assert data["schema"] == 1
     assert data.get("error", {}).get("id") != "internal-error", data
-    return Result(finished.returncode, data, finished.stderr)
+    return Result(code, data, stderr)

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -142,12 +141,6 @@ def test_what_file_managers_leave_in_a_kit_is_ignored(index, offline, tmp_path):
     littered = paddlemate(*arguments, **offline)
 
     assert (littered.code, littered.plan) == (0, clean.plan)
-
-
-def test_a_manifest_of_format_1_is_read(tmp_path):
-    shutil.copy(FIXTURES / "kit-1.json", tmp_path / "kit.json")
-    message = paddlemate("install", "--kit", tmp_path, "--new", tmp_path / "env")["error"]["message"]
-    assert "are damaged, missing or not its own: wheels/paddlepaddle-3.2.2" in message
 
 
 @pytest.mark.slow

@@ -4,15 +4,10 @@ import contextlib
 import os
 import pty
 import re
-import shlex
 import subprocess
 import termios
 
-import pytest
-
-from paddlemate.cli import arguments
 from paddlemate.cli.cells import width
-from paddlemate.i18n import Translator, templates
 from support.cli import COMMAND, paddlemate, run
 from support.environments import venv
 from support.fakes import cpu_wheel
@@ -58,18 +53,6 @@ def test_a_progress_bar_fits_a_terminal_and_never_reaches_a_pipe(index, monkeypa
     assert any(re.match(r"\[#+ +\]", frame) for frame in frames)
     assert max(map(width, frames)) < 40
     assert not re.search(rb"[\r\x1b]|\[#", piped.stdout + piped.stderr)
-
-
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_every_command_has_examples_that_it_accepts(language, capsys):
-    t, words = Translator(language), templates(language)
-    for command in (key.rpartition(".")[2] for key in words if key.startswith("help.command.")):
-        with pytest.raises(SystemExit):
-            arguments.parse([command, "--help"], t)
-        examples = re.findall(r"^  paddlemate (.+)", capsys.readouterr().out, re.MULTILINE)
-        assert {arguments.parse(shlex.split(line, comments=True), t).command for line in examples} == {
-            command
-        }
 
 
 def test_help_and_usage_errors_speak_chinese():

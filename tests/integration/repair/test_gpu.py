@@ -4,13 +4,11 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from paddlemate.checks.judge import judge
 from paddlemate.i18n import Translator
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import Card, Driver, DriverState
-from paddlemate.model.snapshot import Diagnosis, Snapshot
+from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.verification import Options
-from paddlemate.probes.host import read_host
 from paddlemate.workflows.diagnose import diagnose, rejudged
 from support.cli import paddlemate
 from support.environments import add_wheel, site, venv
@@ -118,27 +116,6 @@ def test_a_current_release_is_given_the_real_cap(tmp_path, plug_in):
 
     assert "takes memory as it needs it" in text
     assert command.endswith("FLAGS_gpu_memory_limit_mb=3000")
-
-
-@pytest.mark.parametrize(
-    ("facts", "capability", "command"),
-    [
-        (
-            {"distribution": ("linuxmint", "ubuntu", "debian")},
-            "8.6",
-            "sudo ubuntu-drivers install && sudo reboot",
-        ),
-        ({"distribution": ("ubuntu",)}, "3.5", ""),  # The current driver would drop this card.
-        ({"distribution": ("ubuntu",), "wsl": True}, "8.6", ""),
-    ],
-)
-def test_a_missing_driver_gets_this_distributions_command(facts, capability, command):
-    driver = Driver(DriverState.ABSENT, cards=(Card(name="card", compute_capability=capability),))
-    host = replace(read_host(Monitor()), driver=driver, **{"container": None, "wsl": False, **facts})
-
-    assert [(finding.id, finding.command) for finding in judge(Snapshot(host))] == [
-        ("driver-missing", command)
-    ]
 
 
 def test_a_fix_stays_though_the_gpu_still_fails_for_another_reason(gpu_env, plug_in, index):

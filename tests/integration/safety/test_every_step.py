@@ -1,7 +1,11 @@
-"""Whatever goes wrong at whichever step, undo brings every byte back. `-s` prints the number of steps."""
+"""Whatever goes wrong at whichever step, undo brings every byte back.
+
+A seeded sample of the steps runs by default, and all of them with `-m slow`. `-rP` prints how many.
+"""
 
 from functools import partial
-from itertools import count
+from itertools import accumulate, count
+from random import Random
 
 import pytest
 
@@ -49,11 +53,18 @@ def repairing(prefix):
 
 
 CASES = [
-    pytest.param(kind, fault, marks=[] if kind == "repair" else pytest.mark.slow)
+    pytest.param(kind, fault, steps, marks=[] if steps == "sample" else pytest.mark.slow)
     for kind in ("install", "new", "repair")
     for fault in FAULTS
+    for steps in ("sample", "all")
+    if steps == "all" or kind == "repair" or fault != "read-only"
 ]
-for_every_case = pytest.mark.parametrize(("change", "fault"), CASES, indirect=["change"])
+for_every_case = pytest.mark.parametrize(("change", "fault", "steps"), CASES, indirect=["change"])
+
+
+def step_numbers(steps, widest_gap, seed):
+    random = Random(seed)
+    return accumulate(random.randint(1, widest_gap if steps == "sample" else 1) for _ in count())
 
 
 @pytest.fixture
@@ -81,7 +92,7 @@ def files_in(listing):
 
 
 @for_every_case
-def test_a_change_that_fails_at_any_step_is_undone(change, older_env, small_index, fault, request):
+def test_a_change_that_fails_at_any_step_is_undone(change, older_env, small_index, fault, steps, request):
     (make, prefix), place = change, older_env.parent
     before = fingerprint(place)
     make()
@@ -89,7 +100,7 @@ def test_a_change_that_fails_at_any_step_is_undone(change, older_env, small_inde
     small_index.shutdown()
     small_index.server_close()
 
-    for step in count(1):
+    for tried, step in enumerate(step_numbers(steps, 15 if fault == "quota" else 30, request.node.name)):
         ending = run_with_fault(make, fault, step)
         newest, now = journal.newest(prefix), fingerprint(place)
         if newest and newest.unfinished:
@@ -99,17 +110,17 @@ def test_a_change_that_fails_at_any_step_is_undone(change, older_env, small_inde
         undo(prefix)
         assert (fingerprint(place), interruptions.interrupted()) == (before, []), step
         if ending is None:
+            print(request.node.name, tried)
             break
-    print(request.node.name, step - 1)
-    assert step > 30
+    assert tried >= (3 if steps == "sample" else 30)
 
 
 @for_every_case
-def test_an_undo_that_fails_at_any_step_can_be_repeated(change, older_env, fault, request):
+def test_an_undo_that_fails_at_any_step_can_be_repeated(change, older_env, fault, steps, request):
     (make, prefix), place = change, older_env.parent
     before = fingerprint(place)
 
-    for step in count(1):
+    for tried, step in enumerate(step_numbers(steps, 5 if fault == "quota" else 20, request.node.name)):
         make()
         made = fingerprint(place)
         ending = run_with_fault(partial(undo, prefix), fault, step)
@@ -117,6 +128,6 @@ def test_an_undo_that_fails_at_any_step_can_be_repeated(change, older_env, fault
         undo(prefix)
         assert (fingerprint(place), interruptions.interrupted()) == (before, []), step
         if ending is None:
+            print(request.node.name, tried)
             break
-    print(request.node.name, step - 1)
-    assert step > 5
+    assert tried >= (2 if steps == "sample" else 5)

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from paddlemate.i18n import Translator
@@ -10,6 +10,7 @@ from paddlemate.model.machine import Gpu, Machine
 from paddlemate.model.versions import dotted, major_minor
 from paddlemate.planning.choice import choose
 from paddlemate.planning.spec import parse_spec
+from support.properties import seeded
 
 
 def choice_for(*cards, spec="paddle", device="auto", os="linux", python="3.10", **facts):
@@ -99,7 +100,7 @@ def test_the_compatibility_data_holds_every_line():
     }
 
 
-@settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@seeded
 @given(
     st.builds(
         Machine,

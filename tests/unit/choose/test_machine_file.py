@@ -1,13 +1,13 @@
 import pytest
 
-from support.cli import paddlemate
+from support.cli import in_process
 
 CLEAN = '{"os": "windows", "python": "3.10", "driver": "536.23", "gpus": [{"name": "GeForce RTX 3060"}]}'
 
 
 def recommend(tmp_path, content):
     (tmp_path / "machine.json").write_bytes(content.encode() if isinstance(content, str) else content)
-    return paddlemate("recommend", "--machine", tmp_path / "machine.json")
+    return in_process("recommend", "--machine", tmp_path / "machine.json")
 
 
 @pytest.mark.parametrize(

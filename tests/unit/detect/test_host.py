@@ -4,11 +4,11 @@ import psutil
 
 from paddlemate.model.events import Monitor
 from paddlemate.probes.host import read_host
-from support.cli import paddlemate
+from support.cli import in_process
 
 
 def test_this_machine_is_described():
-    result = paddlemate("doctor", "--quick")
+    result = in_process("doctor", "--quick")
 
     assert result["machine"]["os"] == "linux"
     assert result["machine"]["glibc"] == platform.libc_ver()[1]

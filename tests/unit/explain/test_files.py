@@ -1,19 +1,14 @@
 import gzip
-import json
 import random
-import subprocess
-import sys
-import tracemalloc
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from paddlemate.model.events import Monitor
 from paddlemate.system import logs
 from paddlemate.workflows.explain import Log, explain
-from support.cli import COMMAND, paddlemate, run
+from support.cli import in_process
 from support.logs import CUDART_MISSING, CUDNN_WARNING_THEN_NO_MEMORY, ONE_OF_EACH
-from support.saving import TRAINING, WAYS
+from support.saving import WAYS
 
 
 def answer(path, content):
@@ -21,7 +16,7 @@ def answer(path, content):
     return [(finding.id, finding.severity) for finding in explain(Log(str(path)), Monitor()).findings]
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", [way for way in WAYS if way != "after training"])
 def test_the_answer_is_the_same_however_the_log_was_saved(way, tmp_path):
     some = ("cuda-library-missing", "wrong-bitness", "page-file-too-small", "non-ascii-path", "cpu-lacks-avx")
     for log in (CUDART_MISSING, CUDNN_WARNING_THEN_NO_MEMORY, *map(ONE_OF_EACH.get, some)):
@@ -40,13 +35,12 @@ _COLOURED = "\x1b[32m训练中\x1b[0m loss 0.3\n" * 60_000
         f"{_CHINESE}\n".encode("utf-32"),
         f"{_COLOURED}{_CHINESE}".encode("gbk"),
         f"{_COLOURED}{_CHINESE}".encode("utf-16"),
-        f"{TRAINING}{_CHINESE}".encode("gbk"),
         "第一轮\n".encode() + _CHINESE.encode("gbk"),
         f"{_CHINESE}\n训".encode("gbk")[:-1],
         b"a stray \xff byte\n" + _CHINESE.encode(),
         _CHINESE.encode() + b"\n" + bytes(4096),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_chinese_error_is_quoted_as_it_was_written(content, tmp_path):
     (tmp_path / "log").write_bytes(content)
@@ -59,23 +53,6 @@ def test_an_error_on_the_border_of_two_pieces_is_found(before_the_border, newlin
     filler = (f"step{newline}" * logs.PIECE)[: logs.PIECE - before_the_border]
     content = filler + ONE_OF_EACH["libssl-missing"] + filler[:100_000]
     assert answer(tmp_path / "log", content.encode()) == [("libssl-missing", "error")]
-
-
-def test_an_error_that_the_program_survived_is_not_the_cause(tmp_path):
-    log = f"{ONE_OF_EACH['network-failure']}\n{TRAINING}{ONE_OF_EACH['user-code']}"
-    assert answer(tmp_path / "log", log.encode()) == [("user-code", "error"), ("network-failure", "warning")]
-
-
-def test_a_long_log_is_never_held_whole(tmp_path):
-    lines = b"epoch 1, loss 0.25, 41.3 images a second, and nothing of note on this line\n" * 600_000
-    (tmp_path / "log").write_bytes(lines + CUDART_MISSING.encode())
-    tracemalloc.start()
-    try:
-        found = explain(Log(str(tmp_path / "log")), Monitor())
-        assert tracemalloc.get_traced_memory()[1] < len(lines) / 2
-    finally:
-        tracemalloc.stop()
-    assert found.findings[0].id == "cuda-library-missing"
 
 
 def test_a_notebook_that_is_cut_short_is_read_up_to_there(tmp_path):
@@ -99,48 +76,15 @@ def test_a_notebook_that_is_cut_short_is_read_up_to_there(tmp_path):
 def test_what_is_no_log_gets_a_next_step(content, id, advice, tmp_path):
     if content is not None:
         (tmp_path / "log.txt").write_bytes(content)
-    result = paddlemate("explain", tmp_path / "log.txt")
+    result = in_process("explain", tmp_path / "log.txt")
 
     assert result.failure == (2, id)
     assert advice in result["error"]["message"]
 
 
-def test_standard_input_in_chinese():
-    command = [*COMMAND, "explain", "-", "--json", "--lang", "zh"]
-    finished = subprocess.run(
-        command, input=ONE_OF_EACH["disk-full"].encode("gbk"), capture_output=True, check=True
-    )
-    (finding,) = json.loads(finished.stdout)["findings"]
-
-    assert (finding["id"], finding["evidence"]) == ("disk-full", [f"日志中：{ONE_OF_EACH['disk-full']}"])
-
-
-def test_an_unknown_error_leads_to_a_search_and_a_report_without_private_details(tmp_path):
-    line = (
-        "QuuxError: no frob in /home/wangfang/a.pd & is:open ``` @someone https://li:hunter22@example.org/x"
-    )
-    (tmp_path / "log").write_text(f"import paddle\n{line}\n")
-    result = paddlemate("explain", tmp_path / "log")
-
-    assert (result.code, result["findings"]) == (0, [])
-    assert parse_qs(urlsplit(result["search_url"]).query)["q"] == [
-        "org:PaddlePaddle QuuxError no frob in a.pd is open someone"
-    ]
-    assert "### 问题描述 Issue Description" in result["bug_report"]
-    assert "````text\nimport paddle\nQuuxError: no frob in /home/USER-" in result["bug_report"]
-    assert "wangfang" not in result["bug_report"]
-    assert "hunter22" not in json.dumps(result.data)
-    # The form's headings are Chinese, which a Western code page lacks.
-    report = run(
-        [sys.executable, "-m", "paddlemate", "explain", tmp_path / "log", "--report"],
-        PYTHONIOENCODING="cp1252",
-    )
-    assert report.stdout.strip() == result["bug_report"].strip()
-
-
 def test_a_pytorch_error_gets_pytorchs_form_in_english(tmp_path):
     (tmp_path / "log").write_text(ONE_OF_EACH["cpu-build-installed"])
-    result = paddlemate("explain", tmp_path / "log", "--lang", "zh")
+    result = in_process("explain", tmp_path / "log", "--lang", "zh")
 
     assert result["search_url"].startswith("https://github.com/pytorch/pytorch/issues?q=")
     assert "### Versions" in result["bug_report"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from paddlemate.model.bundle import Identity
 from paddlemate.report.redaction import redacted
-from support.cli import paddlemate
+from support.cli import in_process
 from support.leaks import ADDRESSES, HEALTHY, SECRETS
 from support.logs import CUDART_MISSING, CUDNN_WARNING_THEN_NO_MEMORY, ONE_OF_EACH, OUT_OF_MEMORY
 from support.saving import cut
@@ -71,7 +71,7 @@ def test_a_bug_report_gives_away_no_secret_and_no_address(tmp_path):
     leaks = [*SECRETS[:2], *SECRETS[9:14], *SECRETS[18:22], *ADDRESSES[:5]]
     (tmp_path / "log").write_text("".join(f"{line}\n" for line, _ in leaks) + "QuuxError: no frob\n")
 
-    report = paddlemate("explain", tmp_path / "log", "--report")["bug_report"]
+    report = in_process("explain", tmp_path / "log", "--report")["bug_report"]
 
     assert all(words in report for words in ("dl.cloudsmith.io/SECRET-", "eth0:IP-", "QuuxError"))
     assert [value for _, value in leaks if value in report] == []

@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, given, settings
+import pytest
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from paddlemate.changes.transaction import transaction
@@ -12,6 +13,7 @@ from paddlemate.model.errors import Failure
 from paddlemate.model.text import say
 from paddlemate.system import files
 from support.environments import fingerprint
+from support.properties import FEW_AND_MANY, seeded
 
 # Few names, so that a file often meets a folder of its name.
 NAMES = st.sampled_from(["a", "b.py", "__pycache__", "b.cpython-311.pyc", "飞 桨", "\udcff"])
@@ -35,16 +37,19 @@ def plant(root, tree, text):
             path.chmod(0o755 if kind == "program" else 0o444)
 
 
-@settings(
-    derandomize=True,
-    deadline=None,
-    database=None,
-    phases=[Phase.generate],
-    max_examples=200,
-    suppress_health_check=list(HealthCheck),
-)
-@given(old=TREES, swaps=st.lists(st.tuples(TREES, st.lists(PATHS, max_size=4)), min_size=1, max_size=2))
-def test_apply_then_undo_is_the_identity(old, swaps, monkeypatch):
+@pytest.mark.parametrize("rounds", FEW_AND_MANY)
+def test_apply_then_undo_is_the_identity(rounds, monkeypatch):
+    swaps = st.lists(st.tuples(TREES, st.lists(PATHS, max_size=4)), min_size=1, max_size=2)
+
+    @settings(seeded, max_examples=rounds, phases=[Phase.generate])
+    @given(TREES, swaps)
+    def check(old, swaps):
+        apply_and_undo(old, swaps, monkeypatch)
+
+    check()
+
+
+def apply_and_undo(old, swaps, monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         monkeypatch.setenv("PADDLEMATE_HOME", f"{folder}/state")
         prefix, site = Path(folder, "env"), "lib/python3.11/site-packages"

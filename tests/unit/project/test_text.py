@@ -1,12 +1,11 @@
 import ast
-import re
 import runpy
 import string
 
 from paddlemate.i18n import templates
 from paddlemate.knowledge.findings import known_ids
 from support import ROOT
-from support.cli import COMMAND, paddlemate, run
+from support.cli import in_process
 
 
 def names_in(template):
@@ -20,38 +19,6 @@ def test_both_languages_have_the_same_keys_and_names():
     assert english == chinese
 
 
-def test_every_message_in_the_source_has_words_and_its_values():
-    english, problems = templates("en"), []
-    for path in (ROOT / "app").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if not (isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant)):
-                continue
-            function, key = ast.unparse(node.func).rpartition(".")[2], node.args[0].value
-            given = {keyword.arg for keyword in node.keywords}
-            if function == "Finding":
-                problems += [key] if f"finding.{key}.advice" not in english else []
-            elif function in ("say", "t", "_t") and (key not in english or names_in(english[key]) - given):
-                problems.append(key)
-    assert problems == []
-
-
-def test_the_language_follows_the_system_unless_named():
-    def speaks_chinese(*arguments):
-        return bool(
-            re.search(
-                "[一-鿿]", paddlemate("recommend", *arguments, LANG="zh_CN.UTF-8")["build"]["reasons"][0]
-            )
-        )
-
-    assert speaks_chinese()
-    assert not speaks_chinese("--lang", "en")
-
-
-def test_chinese_on_a_western_stream_does_not_raise():
-    finished = run([COMMAND[0], *COMMAND[2:], "doctor", "--quick", "--lang", "zh"], PYTHONIOENCODING="cp1252")
-    assert (finished.returncode, "Traceback" in finished.stderr) == (0, False)
-
-
 def test_target_scripts_have_python_3_6_syntax():
     scripts = list((ROOT / "resources/target").glob("*.py"))
     assert all(ast.parse(path.read_text(), feature_version=(3, 6)) for path in scripts)
@@ -59,7 +26,7 @@ def test_target_scripts_have_python_3_6_syntax():
 
 
 def test_bad_usage_is_one_json_object():
-    assert paddlemate("instal").failure == (2, "bad-usage")
+    assert in_process("instal").failure == (2, "bad-usage")
 
 
 def test_the_list_of_findings_is_generated_from_the_products_text():

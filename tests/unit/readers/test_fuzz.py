@@ -1,7 +1,6 @@
-"""Damaged files get an answer or a refusal: no traceback, no hang. PADDLEMATE_TEST_ROUNDS runs more."""
+"""Damaged files get an answer or a refusal: no traceback, no hang."""
 
 import json
-import os
 import shutil
 import zipfile
 from random import Random
@@ -9,16 +8,17 @@ from random import Random
 import pytest
 
 from paddlemate.changes import baselines
-from paddlemate.cli import main
 from paddlemate.model.errors import BadInput
 from paddlemate.probes.kit import read_manifest
 from paddlemate.system import folders, settings
 from paddlemate.workflows import resume
 from paddlemate.workflows.sources import sources_for
 from support import FIXTURES
+from support.cli import in_process
 from support.mangling import mangled_bytes, mangled_json
+from support.properties import FEW_AND_MANY
 
-ROUNDS = range(int(os.environ.get("PADDLEMATE_TEST_ROUNDS", "200")))
+pytestmark = pytest.mark.parametrize("rounds", FEW_AND_MANY)
 MACHINE = {
     "os": "linux",
     "arch": "x86_64",
@@ -34,25 +34,15 @@ ImportError: libcudart.so.11.0: cannot open shared object file: No such file or 
 """
 
 
-@pytest.fixture
-def command(monkeypatch, capfd):
-    """The whole command but its process, which would take too long to start each time."""
-    monkeypatch.setattr(main, "on_request_to_stop", lambda _: None)
-
-    def run(*arguments):
-        main.run([*map(str, arguments), "--json"], None)
-        error = json.loads(capfd.readouterr().out).get("error", {})
-        assert error.get("id") != "internal-error", error
-        return error.get("id")
-
-    return run
+def command(*arguments):
+    return in_process(*arguments).failure[1]
 
 
-def outcomes(path, mangle, content, read):
+def outcomes(rounds, path, mangle, content, read):
     """Of reading each damaged copy. Unless both kinds occur, the damage is too mild or too harsh to tell."""
     path.parent.mkdir(parents=True, exist_ok=True)
     refused = set()
-    for seed in ROUNDS:
+    for seed in range(rounds):
         path.write_bytes(mangle(content, Random(seed)))
         try:
             refused.add(bool(read()))
@@ -61,27 +51,27 @@ def outcomes(path, mangle, content, read):
     return refused
 
 
-def test_machine_files(command, tmp_path):
+def test_machine_files(rounds, tmp_path):
     path, content = tmp_path / "machine.json", json.dumps(MACHINE).encode()
-    assert outcomes(path, mangled_json, content, lambda: command("recommend", "--machine", path)) == {
+    assert outcomes(rounds, path, mangled_json, content, lambda: command("recommend", "--machine", path)) == {
         True,
         False,
     }
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk", "notebook"])
-def test_logs(command, tmp_path, encoding):
+def test_logs(rounds, tmp_path, encoding):
     path = tmp_path / "error.log"
     if encoding == "notebook":
         cell = {"cell_type": "code", "outputs": [{"output_type": "error", "traceback": LOG.splitlines()}]}
         mangle, content = mangled_json, json.dumps({"cells": [cell], "nbformat": 4}).encode()
     else:
         mangle, content = mangled_bytes, LOG.encode(encoding)
-    assert False in outcomes(path, mangle, content, lambda: command("explain", path))
+    assert False in outcomes(rounds, path, mangle, content, lambda: command("explain", path))
 
 
 @pytest.mark.parametrize("member", ["manifest.json", "facts.json", "findings.json", "the zip itself"])
-def test_bundles(command, tmp_path, member):
+def test_bundles(rounds, tmp_path, member):
     path, original = tmp_path / "bundle.zip", FIXTURES / "bundle-1.zip"
     with zipfile.ZipFile(original) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
@@ -93,11 +83,13 @@ def test_bundles(command, tmp_path, member):
         return (tmp_path / "draft").read_bytes()
 
     mangle = repacked if member in members else mangled_bytes
-    assert True in outcomes(path, mangle, original.read_bytes(), lambda: command("doctor", "--from", path))
+    assert True in outcomes(
+        rounds, path, mangle, original.read_bytes(), lambda: command("doctor", "--from", path)
+    )
 
 
 @pytest.mark.parametrize("name", ["change.json", "actions.json"])
-def test_journals(command, home, tmp_path, name):
+def test_journals(rounds, home, tmp_path, name):
     prefix, entry = tmp_path / "env", home / "state/journal/000001-c0de"
     prefix.mkdir()
     (tmp_path / "precious").touch()
@@ -118,12 +110,15 @@ def test_journals(command, home, tmp_path, name):
         backup.touch()
         return mangled_json((entry / name).read_bytes(), random)
 
-    assert outcomes(entry / name, mangle, b"", read) == {True, False}
+    assert outcomes(rounds, entry / name, mangle, b"", read) == {True, False}
 
 
-def test_settings(command):
+def test_settings(rounds):
     content = (FIXTURES / "settings-1.json").read_bytes()
-    assert outcomes(settings.path(), mangled_json, content, lambda: command("settings")) == {True, False}
+    assert outcomes(rounds, settings.path(), mangled_json, content, lambda: command("settings")) == {
+        True,
+        False,
+    }
 
 
 @pytest.mark.parametrize(
@@ -142,29 +137,36 @@ def test_settings(command):
     ],
     ids=["pip", "conda"],
 )
-def test_the_configuration_of_installers(tmp_path, monkeypatch, variable, content):
+def test_the_configuration_of_installers(rounds, tmp_path, monkeypatch, variable, content):
     monkeypatch.setenv(variable, str(path := tmp_path / "configuration"))
-    assert False in outcomes(path, mangled_bytes, content, lambda: not sources_for(tmp_path, None, None))
+    assert False in outcomes(
+        rounds, path, mangled_bytes, content, lambda: not sources_for(tmp_path, None, None)
+    )
 
 
-def test_kit_manifests(tmp_path):
+def test_kit_manifests(rounds, tmp_path):
     content = (FIXTURES / "kit-1.json").read_bytes()
-    found = outcomes(tmp_path / "kit.json", mangled_json, content, lambda: not read_manifest(tmp_path))
+    found = outcomes(
+        rounds, tmp_path / "kit.json", mangled_json, content, lambda: not read_manifest(tmp_path)
+    )
     assert found == {True, False}
 
 
-def test_tables(command, tmp_path):
+def test_tables(rounds, tmp_path):
     path, content = tmp_path / "new.toml", (FIXTURES / "tables-1.toml").read_bytes()
-    assert outcomes(path, mangled_bytes, content, lambda: command("settings", "--tables", path)) == {
+    assert outcomes(rounds, path, mangled_bytes, content, lambda: command("settings", "--tables", path)) == {
         True,
         False,
     }
 
 
 @pytest.mark.parametrize("name", ["baseline", "resume"])
-def test_what_can_be_done_without(home, name):
+def test_what_can_be_done_without(rounds, home, name):
     path, read = {
         "baseline": (home / f"state/baselines/{folders.key_of('/ENV')}.json", lambda: baselines.load("/ENV")),
         "resume": (home / "state/resume.json", resume.pending),
     }[name]
-    assert outcomes(path, mangled_json, (FIXTURES / f"{name}-1.json").read_bytes(), read) == {True, False}
+    assert outcomes(rounds, path, mangled_json, (FIXTURES / f"{name}-1.json").read_bytes(), read) == {
+        True,
+        False,
+    }

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from support import FIXTURES
-from support.cli import paddlemate
+from support.cli import in_process
 
 INSTALL = ["install", "--new", "env", "--dry-run"]
 FILES = {
@@ -26,7 +26,10 @@ def answer(home, kind, write):
     (home / name).parent.mkdir(parents=True, exist_ok=True)
     with (home / name).open("wb") as file:
         write(file)
-    result = paddlemate(*arguments, **({"PIP_CONFIG_FILE": "pip.conf"} if kind == "pip" else {}))
+    with pytest.MonkeyPatch.context() as patch:
+        if kind == "pip":
+            patch.setenv("PIP_CONFIG_FILE", "pip.conf")
+        result = in_process(*arguments)
     assert result.code == (0 if kind == "journal" else 2)
     return result["problems"][0] if kind == "journal" else result["error"]["message"]
 
@@ -45,7 +48,7 @@ def test_nesting_past_the_limit_is_refused(home, kind):
 def test_a_nested_record_in_a_bundle_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "bundle.zip", "w") as archive:
         archive.writestr("manifest.json", "[" * 101 + "]" * 101)
-    assert "100 levels" in paddlemate("doctor", "--from", tmp_path / "bundle.zip")["error"]["message"]
+    assert "100 levels" in in_process("doctor", "--from", tmp_path / "bundle.zip")["error"]["message"]
 
 
 CLEAN = '{"format": 1, "language": "en", "mirror": "https://a.example/simple", "proxy": null}'
@@ -65,19 +68,19 @@ CLEAN = '{"format": 1, "language": "en", "mirror": "https://a.example/simple", "
 )
 def test_settings_are_read_however_they_were_typed(home, content):
     (home / "state/settings.json").write_text(CLEAN)
-    clean = paddlemate("settings").data
+    clean = in_process("settings").data
     (home / "state/settings.json").write_bytes(content)
 
-    assert paddlemate("settings").data == clean
+    assert in_process("settings").data == clean
     assert "a.example" in json.dumps(clean)
 
 
 @pytest.mark.parametrize("folder", ["D:\\new", "D:\\cache"])
 def test_a_windows_path_typed_into_the_settings_is_explained(home, folder):
     (home / "state/settings.json").write_text(f'{{"cache": "{folder}"}}')
-    assert "backslash" in paddlemate("settings")["error"]["message"]
+    assert "backslash" in in_process("settings")["error"]["message"]
 
 
 def test_loaded_compatibility_data_of_format_1_is_used(home):
     shutil.copy(FIXTURES / "tables-1.toml", home / "state/tables/mirrors.toml")
-    assert "campus" in json.dumps(paddlemate("settings").data)
+    assert "campus" in json.dumps(in_process("settings").data)

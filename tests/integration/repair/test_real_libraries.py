@@ -39,7 +39,7 @@ def test_real_libraries_are_read_as_pyelftools_reads_them(installed_paddle):
     assert len(paths) > 50
 
 
-def test_a_damaged_library_is_read_or_refused(tmp_path):
+def test_a_damaged_compiled_library_is_read_or_refused(tmp_path):
     path = compile_library(tmp_path / "liba.so", "int puts(); int a() { return puts(0); }")
     content, refused = path.read_bytes(), set()
     for seed in range(1000):

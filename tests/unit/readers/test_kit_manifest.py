@@ -1,0 +1,12 @@
+"""A kit's kit.json."""
+
+import shutil
+
+from support import FIXTURES
+from support.cli import in_process
+
+
+def test_a_manifest_of_format_1_is_read(tmp_path):
+    shutil.copy(FIXTURES / "kit-1.json", tmp_path / "kit.json")
+    message = in_process("install", "--kit", tmp_path, "--new", tmp_path / "env")["error"]["message"]
+    assert "are damaged, missing or not its own: wheels/paddlepaddle-3.2.2" in message
