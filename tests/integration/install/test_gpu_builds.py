@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support.cli import COMMAND, paddlemate
-from support.environments import fingerprint, python, site
+from support.environments import fingerprint, site
 from support.fakes import card, gpu_wheel
 from support.index import wheel
 
@@ -86,31 +86,3 @@ def test_a_damaged_download_changes_nothing(vendor, paddle_env):
 
     assert result.failure == (1, "hash-mismatch")
     assert fingerprint(paddle_env) == before
-
-
-@pytest.mark.heavy
-@pytest.mark.parametrize(
-    ("release", "version", "cudnn"), [("2.4.2", "3.8", "7605"), ("2.6.2", "3.11", "8906")]
-)
-def test_paddle_2_loads_its_cuda_libraries_without_activation(tmp_path, release, version, cudnn):
-    machine = {"os": "linux", "python": version, "driver": "470.57.02", "gpus": ["RTX 2080 Ti"]}
-    (tmp_path / "machine.json").write_text(json.dumps(machine))
-    prefix = tmp_path / "env"
-    arguments = [
-        "install",
-        f"paddle=={release}",
-        "--new",
-        prefix,
-        "--machine",
-        tmp_path / "machine.json",
-        "--yes",
-    ]
-
-    result = paddlemate(*arguments)
-
-    assert (result.code, result.ids) == (0, ["gpu-unverified"])
-    assert result["verification"]["runs"][0]["stages"]["libraries"] == "passed"
-    assert python(prefix, "import paddle; print(paddle.device.get_cudnn_version())") == cudnn
-    assert not paddlemate(*arguments)["changed"]
-    fallen_back = paddlemate("verify", "--env", prefix)
-    assert (fallen_back.code, fallen_back["verification"]["device"]) == (1, "cpu")

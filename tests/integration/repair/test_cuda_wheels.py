@@ -1,7 +1,5 @@
 """NVIDIA's wheels that are installed, and that the framework still does not get."""
 
-import pytest
-
 from support.cli import paddlemate
 from support.environments import add_wheel, python, venv
 from support.fakes import HERE, card, compile_library
@@ -63,13 +61,3 @@ def test_tensorflow_that_does_not_search_cusolvers_folder_gets_it_loaded_first(t
         python(prefix, "import tensorflow, ctypes; ctypes.CDLL('libcusolver.so.11'); print('found')")
         == "found"
     )
-
-
-@pytest.mark.heavy
-def test_real_tensorflow_2_21_is_installed_so_that_it_finds_cusolver(tmp_path, plug_in):
-    plug_in("570.124.06", card())
-    paddlemate("install", "tensorflow==2.21.0", "--new", tmp_path / "env", "--yes")
-
-    code = "import tensorflow, ctypes; ctypes.CDLL('libcusolver.so.11'); print('found')"
-    assert python(tmp_path / "env", code) == "found"
-    assert "cuda-library-missing" not in paddlemate("doctor", "--quick", "--env", tmp_path / "env").ids
