@@ -33,7 +33,7 @@ def restore_environment(state, prefix):
     return fingerprint(prefix)
 
 
-def test_its_journal_is_listed_and_undone_byte_for_byte(home, tmp_path):
+def test_a_released_journal_is_listed_and_undone_byte_for_byte(home, tmp_path):
     prefix = tmp_path / "env"
     before = restore_environment("before", prefix)
     assert restore_environment("after", prefix) != before
@@ -49,7 +49,7 @@ def test_its_journal_is_listed_and_undone_byte_for_byte(home, tmp_path):
     assert fingerprint(prefix) == before
 
 
-def test_its_baseline_shows_what_changed_since(home, tmp_path):
+def test_a_released_baseline_shows_what_changed_since(home, tmp_path):
     prefix = venv(tmp_path / "env")
     add_wheel(prefix, cpu_wheel("3.1.1"))
     text = (RELEASED / "baseline.json").read_text().replace("/tmp/released/working", str(prefix))
@@ -62,7 +62,7 @@ def test_its_baseline_shows_what_changed_since(home, tmp_path):
     assert "2.3.5" in evidence
 
 
-def test_its_bundle_is_replayed():
+def test_a_released_bundle_is_replayed():
     replayed = paddlemate("doctor", "--from", RELEASED / "bundle.zip")
 
     assert (replayed.code, replayed.errors[0], "drift" in replayed.ids) == (1, "dependency-missing", True)
@@ -76,7 +76,7 @@ def test_its_bundle_is_replayed():
 @pytest.mark.skipif(
     (sys.version_info[:2], platform.machine()) != ((3, 11), "x86_64"), reason="the kit is for another Python"
 )
-def test_its_kit_is_installed(tmp_path):
+def test_a_released_kit_is_installed(tmp_path):
     prefix = venv(tmp_path / "env")
 
     result = paddlemate("install", "--kit", RELEASED / "kit", "--env", prefix, "--yes")
@@ -86,7 +86,7 @@ def test_its_kit_is_installed(tmp_path):
     assert python(prefix, "import numpy, paddle; print(paddle.__version__)") == "3.2.2"
 
 
-def test_its_settings_are_used(home):
+def test_released_settings_are_used(home):
     stored = json.loads(shutil.copy(RELEASED / "settings.json", home / "state/settings.json").read_text())
 
     assert stored.items() - paddlemate("settings")["settings"].items() == {("format", 1)}

@@ -49,7 +49,7 @@ def folder(installer):
     return Path(LISTING.values()["installlocation"])
 
 
-def test_it_is_small_and_installs_for_this_user(installer, folder):
+def test_the_installer_is_small_and_installs_for_this_user(installer, folder):
     assert installer.stat().st_size <= 60 * 10**6
     assert folder == Path(USER["LOCALAPPDATA"], "Programs/PaddleMate")
     assert SHORTCUT.exists()
@@ -66,7 +66,7 @@ def test_with_no_python_and_no_runtime_it_installs_and_verifies_paddle(folder, t
     assert (done.code, done["verification"]["ok"]) == (0, True)
 
 
-def test_it_reads_the_driver_in_a_child_of_its_own(folder, plug_in):
+def test_the_installed_program_reads_the_driver_in_a_child_of_its_own(folder, plug_in):
     plug_in("576.02", card())
     assert paddlemate("doctor", program=[folder / "paddlemate.exe"])["machine"]["driver"] == "576.02"
 

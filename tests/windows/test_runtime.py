@@ -132,13 +132,13 @@ def test_the_redistributable_is_downloaded_checked_and_run_with_consent(index, s
         (1603, (1, MISSING), False, False),
     ],
 )
-def test_its_exit_codes_are_understood(started, code, failure, changed, restart):
+def test_the_redistributables_exit_codes_are_understood(started, code, failure, changed, restart):
     done = install_runtime(FIXTURES / "signed.exe", "--yes", FAKE_EXIT=code)
     assert (done.failure, done["changed"], done["restart_needed"]) == (failure, changed, restart)
 
 
 @needs_wine
-def test_its_word_is_not_taken_for_success(started):
+def test_exit_code_0_is_no_success_while_dlls_are_missing(started):
     with system_without("vcomp140.dll"):
         done = install_runtime(FIXTURES / "signed.exe", "--yes")
 

@@ -91,7 +91,9 @@ def test_the_console_program_runs_on_glibc_2_17_with_no_python_at_all(unpacked, 
     )
 
 
-def test_it_installs_a_menu_entry_that_opens_the_wizard_and_uninstalls_cleanly(unpacked, home, monkeypatch):
+def test_the_download_installs_a_menu_entry_that_opens_the_wizard_and_uninstalls_cleanly(
+    unpacked, home, monkeypatch
+):
     monkeypatch.delenv("QT_QPA_PLATFORM")
     (home / "state/journal").mkdir()
     for _ in ("install", "upgrade"):

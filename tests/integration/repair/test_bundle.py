@@ -20,7 +20,7 @@ def outline(result):
     ]
 
 
-def test_it_answers_a_maintainers_questions_and_gives_nobody_away(
+def test_a_bundle_answers_a_maintainers_questions_and_gives_nobody_away(
     installed_paddle, home, tmp_path, monkeypatch
 ):
     prefix = clone(installed_paddle, home / "张小明 env")
@@ -81,7 +81,7 @@ def test_secrets_and_addresses_leave_logs_settings_and_variables(home, tmp_path)
     assert texts["logs/2-healthy.txt"] == "\n".join(HEALTHY[9:])
 
 
-def test_it_holds_the_history_of_its_own_environment_only(home, tmp_path):
+def test_a_bundle_holds_the_history_of_its_own_environment_only(home, tmp_path):
     prefix = venv(tmp_path / "env")
     change = json.loads((FROM_WINDOWS.parent / "journal-1/change.json").read_text())
     for id, place in (("000001-c0de", prefix), ("000002-c0de", tmp_path / "secret-project")):

@@ -91,7 +91,7 @@ def test_the_window_fits_a_small_laptop_at_200_percent(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="offscreen, Qt does not ask the desktop")
 @pytest.mark.parametrize(("scheme", "is_dark"), [("Breeze", False), ("BreezeDark", True)])
-def test_it_follows_the_desktops_dark_mode(tmp_path, scheme, is_dark):
+def test_the_window_follows_the_desktops_dark_mode(tmp_path, scheme, is_dark):
     (tmp_path / "kdeglobals").write_text(f"[General]\nColorScheme={scheme}\n")
     program = (
         "from PySide6.QtWidgets import QApplication; from paddlemate.gui.navigation import open_window;"
