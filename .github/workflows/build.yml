@@ -32,6 +32,7 @@ jobs:
           echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
           sudo apt-get update
           sudo apt-get install --yes xvfb xdotool libegl1 libgl1 libxkbcommon-x11-0 libxcb-shape0
+          sudo apt-get install --yes libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1
       - run: .ci/run lint linux cuda
       - run: python3 run_tests.py -m slow
       - run: installer/build_linux.sh

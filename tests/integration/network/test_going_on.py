@@ -16,12 +16,12 @@ from support.wizard import Wizard
 
 
 @pytest.fixture
-def lacking_helper(gpu_env, plug_in, index, monkeypatch):
+def lacking_helper(numpy_env, plug_in, index, monkeypatch):
     plug_in("570.124.06", card())
-    add_wheel(gpu_env, gpu_wheel(requires=["helper"]), "--force-reinstall")
+    add_wheel(numpy_env, gpu_wheel(requires=["helper"]))
     index.publish("simple", *wheel("helper", "1.0", {"helper/__init__.py": ""}))
     only_index(monkeypatch)
-    return gpu_env
+    return numpy_env
 
 
 @pytest.fixture

@@ -32,6 +32,7 @@ def small_paddle(index, monkeypatch):
     return index
 
 
+@pytest.mark.slow
 def test_an_index_that_drops_every_connection_at_40_mb_still_installs_paddle(
     index, paddle_kit, tmp_path, monkeypatch
 ):

@@ -35,6 +35,7 @@ def test_files_that_load_only_later_and_a_change_of_the_same_size(paddle_env, tm
         assert (tmp_path / "in-a-cache").read_bytes() == changed != library.read_bytes()
 
 
+@pytest.mark.slow
 def test_damaged_bytecode(paddle_env):
     python(paddle_env, "import opt_einsum; print(1)")
     (cached,) = site(paddle_env).glob("opt_einsum/__pycache__/paths.*")
@@ -131,6 +132,7 @@ def test_an_unrelated_package_is_an_error_only_if_it_cannot_import(tmp_path):
         assert found.code == 1
 
 
+@pytest.mark.slow
 def test_a_leftover_of_another_version_hides_a_module(paddle_env):
     (site(paddle_env) / "paddle/base/core").mkdir()
     (site(paddle_env) / "paddle/base/core/__init__.py").write_text("from . import gone")

@@ -26,6 +26,7 @@ def test_a_change_is_a_note_while_all_works_until_it_is_verified(paddle_env):
     assert paddlemate("doctor", "--env", paddle_env, "--quick").ids == []
 
 
+@pytest.mark.slow
 def test_drift_is_shown_next_to_the_cause_and_repair_can_go_back(paddle_env):
     paddlemate("verify", "--env", paddle_env)
     good = pip(paddle_env, "freeze")

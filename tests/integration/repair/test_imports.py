@@ -37,7 +37,7 @@ def test_an_ordinary_project_folder_is_no_fault(installed_paddle, tmp_path):
     assert paddlemate("doctor", "--env", installed_paddle, cwd=tmp_path).ids == []
 
 
-@pytest.mark.parametrize("has_its_own", [True, False])
+@pytest.mark.parametrize("has_its_own", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_pythonpath_leaks_another_pythons_numpy(paddle_env, other, has_its_own):
     if not has_its_own:
         pip(paddle_env, "uninstall", "numpy")

@@ -18,6 +18,7 @@ def test_libgomp_is_missing_from_the_system(paddle_env, tmp_path):
         assert done["verification"]["ok"]
 
 
+@pytest.mark.slow
 def test_opencv_without_libgl_becomes_headless(tmp_path):
     through = with_system_libraries_changed(tmp_path, "find . -maxdepth 2 -name 'libGL.so*' -delete")
     prefix = venv(tmp_path / "env", "opencv-python")

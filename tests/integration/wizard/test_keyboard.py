@@ -2,9 +2,10 @@
 
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QLibraryInfo, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFileDialog, QListView, QScrollArea
 
@@ -98,6 +99,9 @@ def test_the_window_follows_the_desktops_dark_mode(tmp_path, scheme, is_dark):
         "a = QApplication([]); w = open_window('en');"
         "print(w.page.grab().toImage().pixelColor(3, 3).lightness())"
     )
+    plugin = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms/libqxcb.so")
+    if "not found" in must(["ldd", plugin]):
+        pytest.skip("this system lacks a library that Qt needs for X11")
     desktop = {"XDG_CONFIG_HOME": tmp_path, "XDG_CURRENT_DESKTOP": "KDE", "KDE_SESSION_VERSION": 6}
 
     shown = must(
