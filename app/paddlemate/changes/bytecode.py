@@ -28,6 +28,7 @@ def compiled_from(sources: Iterable[str]) -> list[str]:
         # Behind a link lie files that are not this folder's.
         for name in (() if files.is_link(folder) else files.names_in(folder))
         if name.partition(".")[0] in names and name.endswith((".pyc", ".pyo"))
+        if not os.path.isdir(files.long(os.path.join(folder, name)))
     ]
 
 
