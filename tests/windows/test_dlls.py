@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from paddlemate.environments.facts import inspect_environment
+from paddlemate.environments.prefixes import read_prefix
+from paddlemate.environments.windows.loader import DllLoader
+from paddlemate.environments.windows.search import read_search
 from paddlemate.model.events import Monitor
-from paddlemate.probes.environment import inspect_environment
-from paddlemate.probes.prefixes import read_prefix
-from paddlemate.probes.windows.loader import DllLoader
-from paddlemate.probes.windows.search import read_search
 from paddlemate.system import layout, pe
 from support import windows
 from support.cli import paddlemate, run

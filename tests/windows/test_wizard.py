@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from paddlemate.provision.environments import find_environment
 from paddlemate.system.windows import registry
-from paddlemate.workflows import survey, use
+from paddlemate.workflows import use
 from support.environments import python
 from support.fakes import card
 from support.windows import changes_the_machine, needs_wine, system_without
@@ -72,7 +73,7 @@ def test_the_terminal_starts_with_the_environment_active(venv, monkeypatch):
     monkeypatch.setattr(
         use.process, "start_detached", lambda command, env, cwd: started.append((command, env))
     )
-    use.open_terminal(survey.environment(str(venv)))
+    use.open_terminal(find_environment(str(venv)))
     ((command, variables),) = started
 
     printed = use.process.run([*command, "/c", "python", "-V"], timeout=60, env=variables).stdout

@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from paddlemate.accelerators.nvidia.driver import read_driver
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import DriverState
-from paddlemate.probes.driver import read_driver
 from support.cli import paddlemate
 from support.fakes import card
 
@@ -141,7 +141,7 @@ def test_a_server_whose_cards_wake_slowly_gets_the_gpu_build(plug_in, delay):
 def test_a_hang_costs_only_what_was_being_read(plug_in, monkeypatch, tmp_path, delay, state, unread):
     plug_in("570.124.06", card(), card(), card())
     monkeypatch.setenv("FAKE_NVML_DELAY", delay)
-    monkeypatch.setattr("paddlemate.probes.driver._STEP_SECONDS", 3)
+    monkeypatch.setattr("paddlemate.accelerators.nvidia.driver._STEP_SECONDS", 3)
 
     driver = read_driver(Monitor(), tmp_path)
 

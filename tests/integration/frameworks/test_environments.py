@@ -3,7 +3,7 @@
 import pytest
 
 from paddlemate.model.events import Monitor
-from paddlemate.workflows import survey
+from paddlemate.provision.environments import find_environment
 from paddlemate.workflows.use import run_example
 from support.cli import paddlemate
 from support.environments import add_wheel, rewrite, site, venv
@@ -81,7 +81,7 @@ def test_the_real_one_is_installed_verified_and_repaired(spec, core, tmp_path):
     assert not paddlemate("install", spec, "--new", prefix, "--device", "cpu", "--yes")["changed"]
     assert paddlemate("doctor", "--env", prefix).ids == []
     assert "y = 2.00x + 1.00" in run_example(
-        survey.environment(str(prefix)), Monitor(), result["verification"]["framework"]
+        find_environment(str(prefix)), Monitor(), result["verification"]["framework"]
     )
 
     rewrite(site(prefix) / core, b"")

@@ -106,7 +106,9 @@ def test_the_next_mirror_goes_on_where_one_failed(index, offered):
     index.drops_after, index.mishaps = 2**20, [None, 404]
     with Index() as spare:
         spare.pages = index.pages
-        assert fetch(offered, spare_indexes=(f"{spare.url}/absent", f"{spare.url}/simple")) == offered.sha256
+        assert (
+            fetch(offered, fallback_indexes=(f"{spare.url}/absent", f"{spare.url}/simple")) == offered.sha256
+        )
         assert spare.wheel_bytes_sent < 0.8 * SIZE
         spare.shutdown()
 

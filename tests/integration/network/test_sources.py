@@ -10,7 +10,7 @@ from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.sources import Sources
 from paddlemate.packages import conda
-from paddlemate.workflows.sources import sources_for
+from paddlemate.provision.sources import sources_for
 from support.cli import COMMAND, paddlemate
 from support.environments import site, venv
 from support.index import Index, only_index, publish_small_paddle, wheel
@@ -266,7 +266,7 @@ def test_condarc_names_the_channel_and_its_proxy(condarc, home, monkeypatch):
         "https://m.example/cloud/conda-forge",
         "http://p.example:8",
     )
-    assert sources.spare_channels == ()
+    assert sources.fallback_channels == ()
 
 
 def test_a_conda_solve_has_a_time_limit_and_a_failed_one_is_explained(paddle_kit, monkeypatch):
@@ -281,4 +281,4 @@ def test_a_conda_solve_has_a_time_limit_and_a_failed_one_is_explained(paddle_kit
         with pytest.raises(Failure) as slow:
             conda.solve(["python"], Monitor(), Sources(conda_channel=silent))
         assert slow.value.message.key == "error.conda-slow"
-        assert conda.solve(["python"], Monitor(), Sources(conda_channel=silent, spare_channels=(channel,)))
+        assert conda.solve(["python"], Monitor(), Sources(conda_channel=silent, fallback_channels=(channel,)))

@@ -9,7 +9,7 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.machine import Card, Driver, DriverState
 from paddlemate.model.snapshot import Diagnosis
 from paddlemate.model.verification import Options
-from paddlemate.workflows.diagnose import diagnose, rejudged
+from paddlemate.workflows.diagnose import diagnose, judged_again
 from support.cli import paddlemate
 from support.environments import add_wheel, site, venv
 from support.fakes import card, compile_library, gpu_wheel
@@ -144,7 +144,7 @@ def test_the_driver_that_fits_is_named_for_the_users_own_framework(tmp_path):
     snapshot = diagnose(str(prefix), Monitor(), Options(quick=True)).snapshot
     driver = Driver(DriverState.ABSENT, cards=(Card(name="card", compute_capability="8.6"),))
 
-    found = rejudged(Diagnosis(snapshot, ()), replace(snapshot.host, driver=driver, wsl=True))
+    found = judged_again(Diagnosis(snapshot, ()), replace(snapshot.host, driver=driver, wsl=True))
 
     missing = next(finding for finding in found.findings if finding.id == "driver-missing")
     assert "this machine runs torch 2." in Translator("en").render(missing.evidence[-1])

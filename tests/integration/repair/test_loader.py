@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from paddlemate.probes.loader import Loader
+from paddlemate.environments.loader import Loader
 from support.cli import run
 from support.fakes import compile_library
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from uv import find_uv_bin
 
-from paddlemate.probes.records import conda_files
+from paddlemate.environments.records import conda_files
 from support.cli import must, paddlemate
 from support.environments import add_wheel, conda_prefix, pip, uv_venv, venv
 from support.index import wheel

@@ -15,7 +15,7 @@ from paddlemate.model.errors import Failure
 from paddlemate.model.events import Monitor
 from paddlemate.model.install import InstallRequest
 from paddlemate.workflows import install
-from paddlemate.workflows.propose import propose
+from paddlemate.workflows.install_choice import propose
 from support.cli import COMMAND, must, paddlemate, run
 from support.environments import add_wheel, fingerprint, site, venv
 from support.fakes import replace_paddle

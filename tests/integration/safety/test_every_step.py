@@ -16,7 +16,7 @@ from paddlemate.model.events import Monitor
 from paddlemate.model.install import InstallRequest
 from paddlemate.model.text import say
 from paddlemate.workflows import history, install, interruptions
-from paddlemate.workflows.propose import propose
+from paddlemate.workflows.install_choice import propose
 from support.environments import fingerprint, site
 from support.faults import FAULTS, run_with_fault
 

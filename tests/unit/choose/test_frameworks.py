@@ -13,7 +13,7 @@ def chosen(spec, os="linux", card=None, driver="580.65", python="3.11", extras=(
     gpus = (Gpu(card, CAPABILITY[card]),) if card else ()
     machine = Machine(os=os, python=python, driver=driver if card else None, gpus=gpus)
     fit = fitted(parse_spec(spec), extras, machine, [python])
-    return choose(fit.wish, machine, fit.pythons).build
+    return choose(fit.sought, machine, fit.pythons).build
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import platform
 
 import psutil
 
+from paddlemate.machine.host import read_host
 from paddlemate.model.events import Monitor
-from paddlemate.probes.host import read_host
 from support.cli import in_process
 
 

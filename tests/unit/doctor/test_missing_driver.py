@@ -3,11 +3,11 @@
 import pytest
 from msgspec.structs import replace
 
-from paddlemate.checks.judge import judge
+from paddlemate.doctor.judging import judge
+from paddlemate.machine.host import read_host
 from paddlemate.model.events import Monitor
 from paddlemate.model.machine import Card, Driver, DriverState
 from paddlemate.model.snapshot import Snapshot
-from paddlemate.probes.host import read_host
 
 
 @pytest.mark.parametrize(

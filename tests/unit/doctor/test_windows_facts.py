@@ -3,7 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from paddlemate.checks.judge import judge
+from paddlemate.doctor.judging import judge
+from paddlemate.doctor.remedies import with_remedies_completed
 from paddlemate.i18n import Translator
 from paddlemate.model.environment import Environment, EnvironmentFacts, InstalledFramework
 from paddlemate.model.inspection import Damage, Inspection
@@ -12,7 +13,6 @@ from paddlemate.model.snapshot import Snapshot
 from paddlemate.model.text import say
 from paddlemate.model.verification import Outcome, Run, Stage, Verification
 from paddlemate.model.windows import WindowsHost, WindowsInspection
-from paddlemate.planning.remedies import completed
 
 HEALTHY = WindowsHost(
     runtimes=(),
@@ -42,7 +42,7 @@ def findings(
         run and Verification(framework="paddle", version="3.2.2", expected_device=device, runs=(run,)),
         Inspection(damage=damage, windows=seen or WindowsInspection()),
     )
-    return {found.id: found for found in completed(judge(snapshot, closely=True), snapshot, ())}
+    return {found.id: found for found in with_remedies_completed(judge(snapshot, closely=True), snapshot, ())}
 
 
 def failed_import(dll_error):

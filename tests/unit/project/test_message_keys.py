@@ -6,6 +6,7 @@ from typing import get_args, get_type_hints
 
 import pytest
 
+from paddlemate.doctor.shadows.check import Shadow
 from paddlemate.i18n import LANGUAGES, templates
 from paddlemate.knowledge.allocator import allocator_flags
 from paddlemate.knowledge.builds import builds, note_on
@@ -16,7 +17,6 @@ from paddlemate.knowledge.toolkits import toolkit_table
 from paddlemate.knowledge.windows import Ending
 from paddlemate.model.findings import Severity
 from paddlemate.model.history import ChangeState
-from paddlemate.model.inspection import Shadow
 from paddlemate.model.machine import DriverState
 from paddlemate.model.repair import Result
 from paddlemate.model.verification import Outcome, ToolkitRun

@@ -9,10 +9,10 @@ import pytest
 
 from paddlemate.changes import baselines
 from paddlemate.model.errors import BadInput
-from paddlemate.probes.kit import read_manifest
+from paddlemate.packages.kit_manifest import read_manifest
+from paddlemate.provision.sources import sources_for
 from paddlemate.system import folders, settings
 from paddlemate.workflows import resume
-from paddlemate.workflows.sources import sources_for
 from support import FIXTURES
 from support.cli import in_process
 from support.mangling import mangled_bytes, mangled_json

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.utils import canonicalize_name
 
-from paddlemate.probes.distributions import read_distribution
-from paddlemate.probes.records import recorded_files, top_modules
+from paddlemate.environments.distributions import read_distribution
+from paddlemate.environments.records import recorded_files, top_modules
 from support.mangling import mangled_bytes
 from support.properties import ROUNDS, seeded
 

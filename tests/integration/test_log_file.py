@@ -186,7 +186,7 @@ def test_a_bundle_leaves_out_late_records_of_the_wizards_other_environment(tmp_p
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_wizards_failure_page_names_the_log(qtbot, tmp_path, language):
-    from paddlemate.gui.bundle_flow import BundleFlow
+    from paddlemate.gui.flows.bundle.flow import BundleFlow
     from support.wizard import Wizard
 
     with log_file.recording():
