@@ -10,8 +10,8 @@ from pathlib import Path
 from timing import PADDLEMATE, Command, holds, medians, seconds
 from uv import find_uv_bin
 
-from paddlemate.system import layout
 from paddlemate.provision.sources import sources_for
+from paddlemate.system import layout
 
 PADDLE = ("paddlepaddle==3.2.2", "setuptools")  # Paddle imports setuptools without declaring it.
 RUN_CHECK = ("-c", "import paddle; paddle.utils.run_check()")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from paddlemate.knowledge.findings import id_of_library
-from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.knowledge.frameworks import framework_of_package, frameworks
 from paddlemate.knowledge.system_packages import conda_sources
 from paddlemate.model.inspection import Binaries, LoadProblem
 from paddlemate.model.snapshot import Snapshot
@@ -18,6 +18,11 @@ def confirmed_problems(snapshot: Snapshot, binaries: Binaries) -> list[LoadProbl
     inspection, name = snapshot.inspection, binaries.distribution.name
     damaged = {snapshot.path(path).name for damage in inspection.damage for path in damage.files}
     problems = [problem for problem in binaries.problems if problem.library not in damaged]
+    # A package that is compiled against a framework imports that first, which loads its libraries.
+    for framework in snapshot.frameworks if snapshot.computes else ():
+        if name in frameworks()[framework.name].companions:
+            return []
+        problems = [p for p in problems if not any(copy.startswith(framework.folder) for copy in p.copies)]
     is_framework = bool(framework_of_package(name))
     if is_framework and snapshot.verification and snapshot.verification.passed("imports"):
         return []

@@ -52,6 +52,11 @@ class Build(Struct, frozen=True, kw_only=True):
         return f"{self.package}{extras}=={self.version}"
 
     @property
+    def exact(self) -> str:
+        """To pip, `==2.8.0` also admits 2.8.0+cpu, which another index or folder may offer."""
+        return f"{self.package}==={self.version}"
+
+    @property
     def local(self) -> str:
         """With its plus sign: +cu126."""
         return "".join(self.version.partition("+")[1:])

@@ -77,7 +77,7 @@ def changes_for_exact_versions(spec: EnvironmentSpec, around: Surroundings) -> P
 def _wheel_of(build: Build, around: Surroundings) -> Sequence[Artifact]:
     if from_vendor := around.from_vendor(build):
         return from_vendor[:1]
-    return around.resolver.resolve([f"{build.package}=={build.version}"], with_dependencies=False).downloads
+    return around.resolver.resolve([build.exact], with_dependencies=False).downloads
 
 
 def _same_version(package: Distribution, around: Surroundings) -> Sequence[Artifact]:

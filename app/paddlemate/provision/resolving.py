@@ -202,6 +202,8 @@ class Surroundings(Struct, frozen=True, kw_only=True):
             *constraints,
             *companion_versions(goal, names | {package.name for package in staying}),
         ]
+        from_vendor = {package.name for _, package in fetched}
+        wanted += (part.exact for part in parts if part.package not in from_vendor)
         resolution = self._within(goal, wanted, shown_to_resolver(at_hand, goal.builds), constraints)
         return replace(resolution, downloads=(*(wheel for wheel, _ in fetched), *resolution.downloads))
 

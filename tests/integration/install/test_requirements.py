@@ -123,3 +123,15 @@ def test_a_cpu_release_that_the_index_lacks_comes_from_the_vendor(numpy_env, ind
     )
 
     assert (done.code, done["verification"]["version"]) == (0, "3.4.0")
+
+
+def test_the_general_indexs_build_is_not_mixed_with_a_variant_that_lies_beside_it(
+    numpy_env, index, monkeypatch, plug_in
+):
+    plug_in("580.65.06", card())
+    builds = [torch_wheel("2.13.0", "13.0"), torch_wheel("2.13.0+cpu")]
+    serving(index, monkeypatch, *builds, *(module_wheel("torchvision", v) for v in ("0.28.0", "0.28.0+cpu")))
+
+    plan = planned(numpy_env, "torch==2.13.0", "--with", "torchvision")
+
+    assert plan == "Install torch 2.13.0\nAdd torchvision 0.28.0"
