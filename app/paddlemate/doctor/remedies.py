@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec.structs import replace
 from packaging.requirements import Requirement
 
-from paddlemate.accelerators import accelerator_of
 from paddlemate.accelerators.base import Kind
+from paddlemate.accelerators.makers import accelerator_of
 from paddlemate.knowledge.builds import build_of
 from paddlemate.model.build import Build, BuildRequest
 from paddlemate.model.findings import Finding

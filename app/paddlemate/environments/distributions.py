@@ -52,7 +52,7 @@ def read_eggs(sites: Iterable[str]) -> Iterator[tuple[str, Distribution]]:
 
 def read_distribution(place: Path) -> Distribution | None:
     text = (
-        files.read_text(place / "METADATA") or files.read_text(place / "PKG-INFO") or files.read_text(place)
+        files.read_utf8(place / "METADATA") or files.read_utf8(place / "PKG-INFO") or files.read_utf8(place)
     )
     headers = _headers(text)
     named = _METADATA_NAME.fullmatch(place.name)
@@ -60,9 +60,9 @@ def read_distribution(place: Path) -> Distribution | None:
     version = next(iter(headers["version"]), None) or (named and named[2])
     if not name or not version:
         return None
-    from_conda = files.read_text(place / "INSTALLER").strip() == "conda"
+    from_conda = files.read_utf8(place / "INSTALLER").strip() == "conda"
     # conda's packages name the folder that they were built in.
-    origin = "" if from_conda else files.read_text(place / "direct_url.json")
+    origin = "" if from_conda else files.read_utf8(place / "direct_url.json")
     from_source = bool(re.search('"(dir|vcs)_info"', origin))
     url = re.search(r'"url": *"(\w+://)(?:[^/"]*@)?([^/"]*)', origin)
     requested = place / "REQUESTED"
@@ -77,7 +77,7 @@ def read_distribution(place: Path) -> Distribution | None:
         unmanaged=from_source,
         has_record=os.path.isfile(place / "RECORD"),
         requested=os.path.isfile(requested),
-        extras=tuple(re.findall(rf"^{layout.EXTRA_NOTE}(\S+)", files.read_text(requested), re.MULTILINE)),
+        extras=tuple(re.findall(rf"^{layout.EXTRA_NOTE}(\S+)", files.read_utf8(requested), re.MULTILINE)),
     )
 
 

@@ -35,7 +35,7 @@ def plugins_of(name: str, distributions: Sequence[Distribution]) -> tuple[str, .
 
     def is_loaded(package: Distribution) -> bool:
         metadata, folder, group = Path(package.metadata_path), framework.plugin_folder, framework.plugin_group
-        if group and f"[{group}]" in files.read_text(metadata / "entry_points.txt"):
+        if group and f"[{group}]" in files.read_utf8(metadata / "entry_points.txt"):
             return True
         return bool(folder and os.path.isdir(metadata.parent / folder)) and any(
             row and row[0].startswith(f"{folder}/") for row in layout.record_rows(package.metadata_path)

@@ -37,7 +37,10 @@ def templates(language: str) -> dict[str, str]:
 
 def template(language: str, key: str) -> str | None:
     """Stops at the file that holds it: parsing them all would take a twentieth of a quick command."""
-    return next((texts[key] for texts in map(_parsed, _files(language)) if key in texts), None)
+    likeliest = sorted(
+        _files(language), key=lambda path: (not key.startswith(path.stem), path.stem != "common")
+    )
+    return next((texts[key] for texts in map(_parsed, likeliest) if key in texts), None)
 
 
 @functools.cache

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from paddlemate.accelerators import accelerator_of
 from paddlemate.accelerators.base import Kind, Obstacle
+from paddlemate.accelerators.makers import accelerator_of
 from paddlemate.model.build import Build
 from paddlemate.model.machine import Machine
 from paddlemate.model.text import say

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from paddlemate.accelerators import accelerator_of
+from paddlemate.accelerators.makers import accelerator_of
 from paddlemate.accelerators.nvidia.fit import driver_range, newer_variants, with_newest_driver
 from paddlemate.knowledge.builds import table_date
 from paddlemate.model.build import Build

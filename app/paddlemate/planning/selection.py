@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paddlemate.accelerators import accelerator_of
+from paddlemate.accelerators.makers import accelerator_of
 from paddlemate.model.build import Build, BuildRequest
 from paddlemate.model.machine import Machine
 from paddlemate.planning.obstacles import obstacles

@@ -33,7 +33,7 @@ def require_depth(depth: int) -> None:
 def read_text(path: Path, largest: int) -> str:
     """Empty where the file is absent or unreadable."""
     require_size(files.size_of(path), largest)
-    return files.read_text(path)
+    return files.read_text(path, encoding.TYPED_CODE_PAGES)
 
 
 def parse_json(content: str | bytes, **hooks: Any) -> Any:

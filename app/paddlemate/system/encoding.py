@@ -8,9 +8,10 @@ from charset_normalizer import from_bytes
 
 from paddlemate.system import WINDOWS
 
-# For a file that may come from any machine, and for what was written on this one.
-COMMON_CODE_PAGES = ("gb18030", "cp1252")
-LOCAL_CODE_PAGES = (locale.getencoding(),) if WINDOWS else COMMON_CODE_PAGES
+COMMON_CODE_PAGES = ("gb18030", "cp1252")  # for a file that may come from any machine
+# For what programs wrote on this one. Elsewhere a path is bytes, which have to come back as they were.
+LOCAL_CODE_PAGES = (locale.getencoding(),) if WINDOWS else ()
+TYPED_CODE_PAGES = LOCAL_CODE_PAGES or COMMON_CODE_PAGES  # for settings that the user edits
 
 _START = 1024
 _SEPARATE_LINES = 200

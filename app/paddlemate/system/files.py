@@ -6,7 +6,7 @@ import re
 import shutil
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from paddlemate.system import WINDOWS, encoding
@@ -88,9 +88,14 @@ def read_bytes(path: Path) -> bytes:
         return b""
 
 
-def read_text(path: Path) -> str:
+def read_utf8(path: Path) -> str:
+    """For a format that prescribes it, such as a package's metadata."""
+    return read_bytes(path).decode(errors="surrogateescape")
+
+
+def read_text(path: Path, code_pages: Sequence[str] = encoding.LOCAL_CODE_PAGES) -> str:
     """What `read_bytes` gives, with LF for every line end."""
-    text = encoding.decode(read_bytes(path), encoding.LOCAL_CODE_PAGES)
+    text = encoding.decode(read_bytes(path), code_pages)
     return with_plain_line_ends(text)
 
 

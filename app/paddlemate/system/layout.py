@@ -55,7 +55,7 @@ def activated(prefix: str | Path, variables: Mapping[str, str]) -> dict[str, str
 
 def record_rows(metadata_folder: str) -> Iterator[list[str]]:
     """The rows of an installed package's RECORD; none if it has no such file."""
-    return csv.reader(files.read_text(Path(metadata_folder, "RECORD")).replace("\0", "").splitlines())
+    return csv.reader(files.read_utf8(Path(metadata_folder, "RECORD")).replace("\0", "").splitlines())
 
 
 def cuda_store(prefix: Path, cuda: str) -> Path:

@@ -50,7 +50,7 @@ def run_script(
         except OSError as error:
             return Answer([], -1, say("process.not-started", reason=error.strerror or ""), "")
         records = []
-        for line in files.read_text(result).splitlines():
+        for line in files.read_utf8(result).splitlines():
             with contextlib.suppress(ValueError):
                 records.append(json.loads(line))
     return Answer(records, finished.code, finished.ending, finished.output)

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from paddlemate.accelerators import accelerator_of
+from paddlemate.accelerators.makers import accelerator_of
 from paddlemate.accelerators.nvidia.cards import allowed_cards, exposing, why_busy
 from paddlemate.knowledge.builds import build_of
 from paddlemate.knowledge.frameworks import frameworks

@@ -1,3 +1,4 @@
+import os
 import platform
 
 import pytest
@@ -65,3 +66,12 @@ def test_an_old_python_is_read_but_not_run(home, reference):
     assert (result.code, result.ids) == (0, ["python-too-old"])
     assert result["environment"]["frameworks"] == {"tensorflow": "1.2.1"}
     assert not (prefix / "was-run").exists()
+
+
+def test_a_listed_environment_whose_path_is_not_utf_8_is_found(home, tmp_path):
+    prefix = tmp_path / os.fsdecode("环境".encode("gbk"))
+    (venv(prefix) / "conda-meta").mkdir()
+    (home / ".conda").mkdir()
+    (home / ".conda/environments.txt").write_bytes(os.fsencode(prefix) + b"\n")
+
+    assert str(prefix) in [each["path"] for each in paddlemate("envs")["environments"]]
