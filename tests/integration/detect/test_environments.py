@@ -70,7 +70,7 @@ def test_an_old_python_is_read_but_not_run(home, reference):
 
 def test_a_listed_environment_whose_path_is_not_utf_8_is_found(home, tmp_path):
     prefix = tmp_path / os.fsdecode("环境".encode("gbk"))
-    (venv(prefix) / "conda-meta").mkdir()
+    (venv(tmp_path / "env").rename(prefix) / "conda-meta").mkdir()
     (home / ".conda").mkdir()
     (home / ".conda/environments.txt").write_bytes(os.fsencode(prefix) + b"\n")
 
