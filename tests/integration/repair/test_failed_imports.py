@@ -183,3 +183,18 @@ def test_real_opencv_built_for_numpy_1_gets_numpy_1(paddle_env):
     with fixed(paddle_env, "numpy-mismatch") as (_, done):
         assert done.plan.endswith("with 1.26.4")
         assert python(paddle_env, "import cv2, paddle; print(float(paddle.ones([1])))") == "1.0"
+
+
+def test_a_package_for_another_release_of_the_framework_moves_and_the_framework_stays(
+    env, index, monkeypatch
+):
+    environment_with(env, module_wheel("tool", "2.0", "from paddle import future", ["paddlepaddle>=3.3"]))
+    serving(
+        index,
+        monkeypatch,
+        module_wheel("tool", "1.0", requires=["paddlepaddle"]),
+        paddle_wheel(version="3.3.1"),
+    )
+
+    with fixed(env, "framework-api-mismatch") as (_, done):
+        assert done.plan == "Replace tool 2.0 with 1.0"

@@ -181,3 +181,15 @@ def test_a_framework_that_an_interrupted_pip_renamed_is_named_and_restored(
     assert (done.code, done["verification"]["ok"], done.ids) == (0, True, ["pip-leftovers"])
     assert paddlemate("repair", "--env", numpy_env, "--yes", "--only", "pip-leftovers").ids == []
     assert not list(folder.glob("~*"))
+
+
+def test_going_back_does_not_put_the_ordinary_build_over_it_and_a_patch_is_no_error(numpy_env):
+    paddlemate("verify", "--env", environment_with(numpy_env, paddle_wheel()))
+    pip(numpy_env, "uninstall", "paddlepaddle")
+    environment_with(numpy_env, paddle_wheel("paddlepaddle-xpu", more={"paddle/kernels.py": "pass"}))
+    rewrite(site(numpy_env) / "paddle/kernels.py", b"patched = True")
+
+    found = paddlemate("doctor", "--env", numpy_env)
+
+    assert (found.code, found.finding("drift")["repairable"]) == (0, False)
+    assert found.finding("install-corrupt")["severity"] == "warning"

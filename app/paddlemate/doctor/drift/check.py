@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from paddlemate.knowledge.frameworks import framework_of_package
+from paddlemate.knowledge.frameworks import framework_of_package, subject_of
 from paddlemate.knowledge.toolkits import installed_lines
 from paddlemate.model.baseline import Baseline
 from paddlemate.model.environment import Distribution
@@ -126,7 +126,11 @@ def _package_changes(then: Baseline, now: Baseline, needed: frozenset[str]) -> I
 
 def _way_back(then: Baseline, now: Baseline, snapshot: Snapshot) -> GoBack | None:
     assert snapshot.facts
-    names = set(_differing(_builds(then, now), _builds(now, then))) - {*then.unrestorable, *now.unrestorable}
+    # By subject: paddlepaddle must not come back over paddlepaddle-xpu, nor go where that cannot return.
+    fixed = set(map(subject_of, (*then.unrestorable, *now.unrestorable)))
+    names = {
+        name for name in _differing(_builds(then, now), _builds(now, then)) if subject_of(name) not in fixed
+    }
     if not names or major_minor(then.python or "") != major_minor(now.python or ""):
         return None
     return GoBack(

@@ -1,4 +1,8 @@
 from paddlemate.doctor.failed_imports import check, probe
 from paddlemate.doctor.topic import Topic
 
-TOPIC = Topic(probe=probe.probe, close_checks=(check.broken_requirements,), review=check.with_failed_imports)
+TOPIC = Topic(
+    probe=probe.probe,
+    close_checks=(check.broken_requirements, check.other_framework_needed),
+    review=check.with_failed_imports,
+)

@@ -65,6 +65,35 @@ def broken_requirements(snapshot: Snapshot) -> Iterator[Finding]:
         yield with_version_fix(finding, snapshot, requirement_on(name, relevant))
 
 
+def other_framework_needed(snapshot: Snapshot) -> Iterator[Finding]:
+    """The package moves to a version that fits the framework. Toolkits have their own rules."""
+    facts = snapshot.facts
+    toolkits = {package.name for package, _ in installed_lines(facts)}
+    for name, failure in _failures(snapshot).items():
+        package = facts.distribution(name) if facts and name not in toolkits else None
+        if not (facts and package):
+            continue
+        needs = reachable_needs([package], (), facts.markers)
+        for need in (each for each in needs if framework_of_package(each.name) and is_broken(each, facts)):
+            installed = facts.distribution(need.name)
+            can_move = installed and facts.may_change(name)
+            yield Finding(
+                "framework-api-mismatch" if installed else "dependency-missing",
+                Severity.ERROR,
+                (evidence_of(need, installed), failure.problem),
+                command="" if installed else _install_command(snapshot, need.name),
+                details=failure.output,
+                subject=name,
+                topic="import",
+                explains=(name,),
+                remedy=ChangePackages(require=(f"{name}!={package.version}",)) if can_move else None,
+            )
+
+
+def _install_command(snapshot: Snapshot, package: str) -> str:
+    return snapshot.shell.command("paddlemate", "install", subject_of(package), "--env", snapshot.prefix)
+
+
 def with_failed_imports(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
     """Each failure is tied to the findings that explain it, or becomes a finding itself."""
     findings = list(findings)

@@ -208,6 +208,9 @@ def _hurt(snapshot: Snapshot, candidates: Sequence[Distribution]) -> tuple[Distr
 def _damaged(snapshot: Snapshot, damage: Damage) -> Finding:
     needed = damage.name in snapshot.inspection.needed
     matters = needed or damage.name in snapshot.failed_imports or damage not in snapshot.inspection.damage
+    # Vendors patch their builds after installing them, and so do users their own.
+    if damage.distribution and damage.distribution.unmanaged and damage.files == damage.changed:
+        matters = matters and not snapshot.computes
     kinds = {
         "missing": damage.missing,
         "cut-short": damage.cut_short,
