@@ -51,7 +51,7 @@ def openmp_runtimes(reader: DllReader, in_use: Sequence[Distribution], monitor: 
     if not facts.frameworks or len(shippers) + from_conda < 2:
         return ()
     others = (module for package in shippers for module in top_modules(list(reader.records[package]))[:1])
-    modules = dict.fromkeys([frameworks()[facts.frameworks[0].name].module, *others])
+    modules = dict.fromkeys([*(frameworks()[each.name].module for each in facts.frameworks), *others])
     # For this one process, so that it lives to tell.
     variables = {**reader.variables, "KMP_DUPLICATE_LIB_OK": "TRUE"}
     loaded = watch(facts.environment.executable, monitor, variables, imports=modules).said
