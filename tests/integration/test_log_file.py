@@ -11,7 +11,7 @@ import pytest
 from paddlemate.system import WINDOWS, log_file, process
 from support.cli import COMMAND, paddlemate, run
 from support.environments import fingerprint, venv
-from support.faults import struck
+from support.faults import run_with_fault
 
 decisions = logging.getLogger("paddlemate.planning.example")
 
@@ -203,5 +203,5 @@ def test_the_wizards_failure_page_names_the_log(qtbot, tmp_path, language):
 @pytest.mark.skipif(WINDOWS, reason="needs fork")
 def test_writing_a_record_is_no_step_for_the_fault_tests():
     with log_file.recording():
-        assert struck(lambda: decisions.info("chose"), "kill", 1) is None
+        assert run_with_fault(lambda: decisions.info("chose"), "kill", 1) is None
     assert "chose" in logs()[0].read_text()
