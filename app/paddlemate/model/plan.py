@@ -68,10 +68,6 @@ class PackageChanges(Struct, frozen=True, kw_only=True):
     remove_folders: tuple[str, ...] = ()  # the CUDA libraries of a build that goes
 
     @property
-    def empty(self) -> bool:
-        return not (self.add or self.remove or self.cuda_libraries or self.preloads)
-
-    @property
     def artifacts(self) -> tuple[Artifact, ...]:
         return self.add + (self.cuda_libraries.downloads if self.cuda_libraries else ())
 

@@ -86,7 +86,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
 
     def resolve(self, goal: Goal) -> Resolution:
         """Where the installed packages leave no solution, the failure names those in the way."""
-        staying = [package for package in self.installed if package not in goal.leaving]
+        staying = self._staying(goal)
         asked = [
             (canonicalize_name(each.name), each.specifier) for each in map(Requirement, goal.requirements)
         ]
@@ -114,7 +114,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
     def resolve_offline(self, goal: Goal) -> Resolution | None:
         """None unless the environment already meets the goal."""
         offline = replace(self.resolver, sources=Sources(no_index=True))
-        staying = [package for package in self.installed if package not in goal.leaving]
+        staying = self._staying(goal)
         with contextlib.suppress(Unresolvable):
             return offline.resolve(goal.requirements, at_hand=shown_to_resolver(staying, goal.builds))
         return None
@@ -138,6 +138,9 @@ class Surroundings(Struct, frozen=True, kw_only=True):
                 raise VendorUnreachable(failure.id, failure.message, failure.details) from None
             raise
 
+    def _staying(self, goal: Goal) -> list[Distribution]:
+        return [package for package in self.installed if package not in goal.leaving]
+
     def _is_on_index(self, build: Build) -> bool:
         with contextlib.suppress(Unresolvable):
             return bool(self.resolver.resolve([build.requirement], with_dependencies=False))
@@ -152,9 +155,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
                 yield Constraint(package.name, f"=={package.version}", reason)
         for build in goal.builds:
             reason = say("constraint.framework", package=f"{build.package} {build.version}")
-            for alias in aliases_of(
-                build, [package for package in self.installed if package not in goal.leaving]
-            ):
+            for alias in aliases_of(build, self._staying(goal)):
                 yield Constraint(alias.name, f"=={alias.version}", reason)
 
     def _nearest(
